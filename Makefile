@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# The commands of this repository. This is not the kernel's Makefile.
+
+# The harness reads these from its environment, so no shell parses them.
+export TARGET LINUX OUT CACHE ONLY
+export PYTHONDONTWRITEBYTECODE := 1
+
+.PHONY: help run test test-all bench series apply tree save
+
+help:
+	@echo 'make run              build a kernel, boot it and show its traces'
+	@echo 'make test             lint, host tests, KUnit and guest tests'
+	@echo 'make test-all         the slow checks, which need other kernels'
+	@echo 'make bench            measure this unwinder beside the stock one'
+	@echo 'make series OUT=dir   export the patches, for git am'
+	@echo 'make apply LINUX=dir  apply the patches to your tree, all or nothing'
+	@echo 'make tree             make a git tree with one commit a patch, to edit'
+	@echo 'make save             write the commits of that tree back here'
+	@echo
+	@echo 'TARGET=x86_64         the architecture'
+	@echo 'LINUX=path            a 6.12.y tree or tarball in place of linux-source-6.12'
+	@echo 'CACHE=dir             where trees and builds live (~/.cache/stack-unwind)'
+	@echo 'ONLY=text             run only the tests with this in their name'
+
+run test test-all bench series apply tree save:
+	@sh harness/install.sh $@
+	@python3 -m harness $@

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The CFI unwinder's view of x86-64. Include <linux/unwind.h> instead. */
+#ifndef _ASM_X86_UNWIND_CFI_H
+#define _ASM_X86_UNWIND_CFI_H
+
+#include <linux/bits.h>
+#include <linux/stddef.h>
+#include <asm/ptrace.h>
+
+enum {
+	UNWIND_REG_BX = UNWIND_REG_FP + 1,
+	UNWIND_REG_R12,
+	UNWIND_REG_R13,
+	UNWIND_REG_R14,
+	UNWIND_REG_R15,
+	/* Not preserved, but the CFA is based on them for a few instructions. */
+	UNWIND_REG_R10,
+	UNWIND_REG_DI,
+	UNWIND_REG_DX,
+	UNWIND_NR_REGS
+};
+
+#define UNWIND_REG_NAMES \
+	"rip", "rsp", "rbp", "rbx", "r12", "r13", "r14", "r15", "r10", "rdi", "rdx"
+
+#define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_R15, UNWIND_REG_PC)
+
+#define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, ip)
+#define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cs)
+
+static inline int unwind_arch_column_reg(unsigned int column)
+{
+	switch (column) {
+	case 1:
+		return UNWIND_REG_DX;
+	case 3:
+		return UNWIND_REG_BX;
+	case 5:
+		return UNWIND_REG_DI;
+	case 6:
+		return UNWIND_REG_FP;
+	case 7:
+		return UNWIND_REG_SP;
+	case 10:
+		return UNWIND_REG_R10;
+	case 12 ... 15:
+		return UNWIND_REG_R12 + column - 12;
+	case 16:
+		return UNWIND_REG_PC;
+	default:
+		return -1;
+	}
+}
+
+static inline bool unwind_arch_user_mode(unsigned long cs)
+{
+	return cs & SEGMENT_RPL_MASK;
+}
+
+/* Tracers record a return address by the stack slot that held it. */
+static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
+{
+	return regs[UNWIND_REG_SP] - sizeof(long);
+}
+
+static __always_inline void unwind_arch_capture(unsigned long *regs)
+{
+	asm volatile("lea (%%rip), %%rax\n\t"
+		     "mov %%rax, 0*8(%0)\n\t"
+		     "mov %%rsp, 1*8(%0)\n\t"
+		     "mov %%rbp, 2*8(%0)\n\t"
+		     "mov %%rbx, 3*8(%0)\n\t"
+		     "mov %%r12, 4*8(%0)\n\t"
+		     "mov %%r13, 5*8(%0)\n\t"
+		     "mov %%r14, 6*8(%0)\n\t"
+		     "mov %%r15, 7*8(%0)"
+		     : : "D" (regs) : "rax", "memory");
+}
+
+#endif /* _ASM_X86_UNWIND_CFI_H */

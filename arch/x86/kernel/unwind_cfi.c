@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86-64 for the CFI unwinder, and the CFI unwinder behind <asm/unwind.h>. */
+#include <linux/export.h>
+#include <linux/ftrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unwind_arch.h>
+#include <asm/stacktrace.h>
+#include <asm/switch_to.h>
+#include <asm/unwind.h>
+
+#define IN_PT_REGS(field)	UNWIND_SAVED_AT(offsetof(struct pt_regs, field))
+
+const struct unwind_rule unwind_arch_entry_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 8),
+	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-8),
+};
+
+/* Without CONFIG_FRAME_POINTER, only generated code is likely to have one. */
+static const struct unwind_rule frame_pointer_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.flags = IS_ENABLED(CONFIG_FRAME_POINTER) ? 0 : UNWIND_RULE_GUESS,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, 16),
+	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-8),
+	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-16),
+	.regs[UNWIND_REG_BX ... UNWIND_REG_R15] = { .how = UNWIND_LOST },
+};
+
+/* See ENCODE_FRAME_POINTER. */
+static const struct unwind_rule encoded_frame_pointer_rule = {
+	.kind = UNWIND_RULE_REGS,
+	.flags = UNWIND_RULE_SIGNAL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, -1),
+	.regs = {
+		IN_PT_REGS(ip), IN_PT_REGS(sp), IN_PT_REGS(bp), IN_PT_REGS(bx),
+		IN_PT_REGS(r12), IN_PT_REGS(r13), IN_PT_REGS(r14), IN_PT_REGS(r15),
+		IN_PT_REGS(r10), IN_PT_REGS(di), IN_PT_REGS(dx),
+	},
+};
+
+void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs *regs)
+{
+	UNW_PC(frame) = regs->ip;
+	UNW_SP(frame) = regs->sp;
+	UNW_FP(frame) = regs->bp;
+	frame->regs[UNWIND_REG_BX] = regs->bx;
+	frame->regs[UNWIND_REG_R12] = regs->r12;
+	frame->regs[UNWIND_REG_R13] = regs->r13;
+	frame->regs[UNWIND_REG_R14] = regs->r14;
+	frame->regs[UNWIND_REG_R15] = regs->r15;
+	frame->regs[UNWIND_REG_R10] = regs->r10;
+	frame->regs[UNWIND_REG_DI] = regs->di;
+	frame->regs[UNWIND_REG_DX] = regs->dx;
+	frame->known = BIT(UNWIND_NR_REGS) - 1;
+	frame->exact = true;
+}
+
+bool unwind_arch_init_blocked(struct unwind_frame_info *frame)
+{
+	/* In the order of struct inactive_task_frame. */
+	static const u8 saved[] = {
+		UNWIND_REG_R15, UNWIND_REG_R14, UNWIND_REG_R13, UNWIND_REG_R12,
+		UNWIND_REG_BX, UNWIND_REG_FP, UNWIND_REG_PC,
+	};
+	unsigned long sp = READ_ONCE(frame->task->thread.sp);
+
+	BUILD_BUG_ON(sizeof(struct inactive_task_frame) != ARRAY_SIZE(saved) * sizeof(long));
+
+	for (int i = 0; i < ARRAY_SIZE(saved); i++, sp += sizeof(long)) {
+		if (unwind_cfi_read(frame, sp, &frame->regs[saved[i]]))
+			return false;
+	}
+	UNW_SP(frame) = sp;
+	frame->pc_slot = sp - sizeof(long);
+	frame->known = UNWIND_PRESERVED_REGS;
+	/* A task that has never run "returns" to a first instruction. */
+	frame->exact = UNW_PC(frame) == (unsigned long)ret_from_fork_asm;
+	return true;
+}
+
+unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
+				    unsigned long addr, struct unwind_stack *stack)
+{
+	struct stack_info info;
+	bool found;
+
+	BUILD_BUG_ON(STACK_TYPE_UNKNOWN != UNWIND_NO_STACK);
+
+	preempt_disable_notrace();
+	found = get_stack_info_noinstr((void *)addr, frame->task, &info);
+	preempt_enable_notrace();
+
+	/* A dead task's stack is at NULL, as is an IRQ stack that is to come. */
+	if (!found || (unsigned long)info.begin < TASK_SIZE_MAX ||
+	    (unsigned long)info.end < TASK_SIZE_MAX)
+		return UNWIND_NO_STACK;
+
+	stack->low = (unsigned long)info.begin;
+	stack->high = (unsigned long)info.end;
+	return info.type;
+}
+
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+{
+	struct unwind_stack stack;
+
+	switch (unwind_arch_find_stack(frame, addr, &stack)) {
+	case STACK_TYPE_TASK:
+		return addr >= (unsigned long)task_pt_regs(frame->task);
+	case STACK_TYPE_IRQ:
+		return false;
+	case STACK_TYPE_UNKNOWN:
+		/* An NMI came before entry code had pushed anything of its own. */
+		return frame->exact;
+	default:
+		/* Entry from user mode begins on the entry stack or an IST stack. */
+		return true;
+	}
+}
+
+const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,
+					       enum unwind_verdict why,
+					       struct unwind_rule *scratch)
+{
+	/* Where CFI exists but fails, the scan in dumpstack.c is the better bet. */
+	if (why != UNWIND_NO_CFI && why != UNWIND_DISABLED && why != UNWIND_WILD_PC)
+		return NULL;
+
+	if (IS_ENABLED(CONFIG_FRAME_POINTER) && (UNW_FP(frame) & 1))
+		return &encoded_frame_pointer_rule;
+	return &frame_pointer_rule;
+}
+
+/* An ftrace trampoline is a copy of ftrace_caller or ftrace_regs_caller. */
+unsigned long unwind_arch_original_pc(unsigned long pc)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	struct ftrace_ops *ops = ftrace_ops_trampoline(pc);
+
+	if (ops) {
+		void *original = ops->flags & FTRACE_OPS_FL_SAVE_REGS ?
+				 ftrace_regs_caller : ftrace_caller;
+
+		return (unsigned long)original + pc - ops->trampoline;
+	}
+#endif
+	return 0;
+}
+
+/*
+ * Copy what the users of struct unwind_state read. To them the registers of
+ * user mode are one last frame, so that an oops can print them.
+ */
+static bool publish(struct unwind_state *state, bool has_frame)
+{
+	const struct unwind_frame_info *frame = &state->frame;
+
+	state->ip = frame->user ? 0 : UNW_PC(frame);
+	state->sp = UNW_SP(frame);
+	state->bp = UNW_FP(frame);
+	state->regs = frame->entry_regs;
+	state->full_regs = !frame->partial_regs;
+	state->error = frame->verdict != UNWIND_RELIABLE;
+	state->stack_info.type = has_frame ? STACK_TYPE_TASK : STACK_TYPE_UNKNOWN;
+	return has_frame;
+}
+
+bool unwind_next_frame(struct unwind_state *state)
+{
+	struct unwind_frame_info *frame = &state->frame;
+
+	return publish(state, !frame->done && (!unwind(frame) || frame->user));
+}
+EXPORT_SYMBOL_GPL(unwind_next_frame);
+
+unsigned long unwind_get_return_address(struct unwind_state *state)
+{
+	return !unwind_done(state) && __kernel_text_address(state->ip) ? state->ip : 0;
+}
+EXPORT_SYMBOL_GPL(unwind_get_return_address);
+
+unsigned long *unwind_get_return_address_ptr(struct unwind_state *state)
+{
+	return unwind_done(state) ? NULL : (unsigned long *)state->frame.pc_slot;
+}
+
+static bool is_above(const struct unwind_frame_info *frame, unsigned long addr)
+{
+	return addr >= frame->stack.low && addr < UNW_SP(frame);
+}
+
+void __unwind_start(struct unwind_state *state, struct task_struct *task,
+		    struct pt_regs *regs, unsigned long *first_frame)
+{
+	struct unwind_frame_info *frame = &state->frame;
+
+	state->task = task;
+	if (regs) {
+		/* The caller has dealt with the frame of @regs itself. */
+		unwind_init_frame_info(frame, task, regs);
+		unwind_next_frame(state);
+		return;
+	}
+
+	if (task == current)
+		unwind_cfi_init_here(frame, task);
+	else
+		unwind_init_blocked(frame, task);
+
+	publish(state, !frame->done);
+	while (!unwind_done(state) && !is_above(frame, (unsigned long)first_frame))
+		unwind_next_frame(state);
+}
+EXPORT_SYMBOL_GPL(__unwind_start);
+
+/* A dump has ended. Its scan of the stack may have given up before the walk. */
+void unwind_show_verdict(struct unwind_state *state, const char *log_lvl)
+{
+	if (!state->frame.done)
+		unwind_cfi_stop(&state->frame);
+	unwind_print_verdict(&state->frame, log_lvl);
+}

@@ -1,0 +1,82 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Install the Debian packages that a make target needs. This is shell because
+# Python may be one of them.
+set -eu
+
+goal=$1
+missing=
+
+# need PACKAGE PROOF: PROOF is a command or a file that the package provides.
+need() {
+	case $2 in
+	/*) [ -e "$2" ] ;;
+	*) command -v "$2" >/dev/null ;;
+	esac || missing="$missing $1"
+}
+
+need_source() {
+	need xz-utils xz
+	[ -n "${LINUX:-}" ] || need linux-source-6.12 /usr/src/linux-source-6.12.tar.xz
+}
+
+need_target() {
+	case $1 in
+	x86_64)
+		need qemu-system-x86 qemu-system-x86_64
+		;;
+	esac
+}
+
+need_build() {
+	for tool in make gcc bc bison flex perl ccache; do
+		need $tool $tool
+	done
+	need libc6-dev /usr/include/stdio.h
+	need libelf-dev /usr/include/libelf.h
+	need libssl-dev /usr/include/openssl/ssl.h
+}
+
+need python3 python3
+need git git
+case $goal in
+apply) ;;
+series | tree | save)
+	need_source
+	;;
+run | bench)
+	need_source
+	need_build
+	need_target "${TARGET:-x86_64}"
+	;;
+test | test-all)
+	need_source
+	need_build
+	for target in ${TARGET:-x86_64}; do
+		need_target "$target"
+	done
+	for tool in sparse shellcheck flake8 mypy gdb-multiarch file; do
+		need $tool $tool
+	done
+	;;
+esac
+
+[ -n "$missing" ] || exit 0
+
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+for tool in apt-get $sudo; do
+	if ! command -v "$tool" >/dev/null; then
+		echo "error: make $goal needs these Debian packages, or their equivalents:$missing" >&2
+		echo "There is no $tool here to install them with." >&2
+		case $missing in
+		*linux-source*) echo "LINUX=path names a 6.12.y tree or tarball instead." >&2 ;;
+		esac
+		exit 1
+	fi
+done
+
+echo "Installing with ${sudo:+sudo }apt-get:$missing"
+$sudo apt-get update -q
+# shellcheck disable=SC2086 # a list of package names
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $missing

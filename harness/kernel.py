@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Configuring and building kernels, and modules against them."""
+
+import functools
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import tree
+from .process import Failure, step
+from .settings import CACHE, HARNESS, JOBS
+from .targets import Target
+
+# The fragments in configs/ that make each kind of kernel.
+VARIANTS = {
+    "unwind": ("unwind",),
+    "stock": (),
+    "frame-pointer": ("unwind", "frame-pointer"),
+}
+
+BUILD_ENV = {
+    "CCACHE_DIR": str(CACHE / "ccache"),
+    # Lets one target's variants share objects.
+    "CCACHE_NOHASHDIR": "1",
+    # Constant, so that a build with nothing to do does not link again.
+    "KBUILD_BUILD_TIMESTAMP": "1970-01-01",
+    "KBUILD_BUILD_VERSION": "1",
+    "LOCALVERSION": "",
+    # Line numbers for decode_stacktrace.sh, at less cost than DEBUG_INFO.
+    "KCFLAGS": "-g1",
+    "KAFLAGS": "-g",
+}
+
+
+def copy_if_changed(source: Path, dest: Path) -> None:
+    if not dest.exists() or dest.read_bytes() != source.read_bytes():
+        dest.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, dest)
+
+
+def _options(text: str) -> dict[str, str]:
+    return dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.M))
+
+
+@dataclass(frozen=True)
+class Kernel:
+    target: Target
+    variant: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.target.name}-{self.variant}"
+
+    @property
+    def dir(self) -> Path:
+        return tree.workspace() / self.name
+
+    @property
+    def vmlinux(self) -> Path:
+        return self.dir / "vmlinux"
+
+    @property
+    def options(self) -> dict[str, str]:
+        return _options((self.dir / ".config").read_text())
+
+    def log(self, what: str) -> Path:
+        return self.dir / "logs" / f"{what}.log"
+
+    def make(self, title: str, log: str, *args: str) -> str:
+        return step(f"{title} ({self.name})",
+                    ["make", f"-j{JOBS}", f"O={self.dir}",
+                     f"ARCH={self.target.arch}",
+                     f"CROSS_COMPILE={self.target.cross}",
+                     f"CC=ccache {self.target.cross}gcc", *args],
+                    self.log(log), tree.synced(), BUILD_ENV)
+
+    def configure(self) -> None:
+        names = ("common", *self.target.configs, *VARIANTS[self.variant])
+        wanted = _options("".join(
+            (HARNESS / "configs" / f"{name}.config").read_text()
+            for name in names))
+        self.dir.mkdir(exist_ok=True)
+        (self.dir / ".config").write_text(
+            "".join(f"{key}={value}\n" for key, value in wanted.items()))
+        self.make("Configuring", "config", "olddefconfig")
+        got = self.options
+        lost = [f"{key}={value}" for key, value in wanted.items()
+                if got.get(key, "n") != value]
+        if lost:
+            raise Failure(f"Kconfig refused {', '.join(lost)} for {self.name}")
+
+    def build_modules(self, name: str, *args: str) -> Path:
+        """Build guest/modules out of tree, into a folder called `name`."""
+        folder = self.dir / "external" / name
+        for source in (HARNESS / "guest/modules").iterdir():
+            copy_if_changed(source, folder / source.name)
+        self.make("Building modules", name, f"M={folder}", *args, "modules")
+        return folder
+
+
+@functools.cache
+def _attempt(target: Target, variant: str) -> Kernel | Failure:
+    kernel = Kernel(target, variant)
+    try:
+        kernel.configure()
+        kernel.make("Building", "build", Path(target.image).name, "modules")
+    except Failure as error:
+        return error
+    return kernel
+
+
+def built(target: Target, variant: str = "unwind") -> Kernel:
+    """An up-to-date kernel. A build that failed is not tried twice."""
+    result = _attempt(target, variant)
+    if isinstance(result, Failure):
+        raise result
+    return result

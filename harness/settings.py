@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Where things are, and the make variables that the user set."""
+
+import os
+from pathlib import Path
+
+# A kernel build that inherits these would take them for its own.
+for _name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES",
+              "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+    os.environ.pop(_name, None)
+
+
+def _path(variable: str) -> Path | None:
+    value = os.environ.pop(variable, "")
+    return Path(value).expanduser().resolve() if value else None
+
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+HARNESS = CHECKOUT / "harness"
+TARGET = os.environ.pop("TARGET", "")
+ONLY = os.environ.pop("ONLY", "")
+LINUX = _path("LINUX")
+OUT = _path("OUT")
+CACHE = _path("CACHE") or Path(
+    os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stack-unwind")
+JOBS = len(os.sched_getaffinity(0))

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The work tree: the pristine source, then one commit a patch."""
+
+import fcntl
+import functools
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from . import commits, patchset, source
+from .git import ISOLATED, git
+from .process import Failure, step
+from .settings import CACHE, CHECKOUT
+
+# The commit at which the tree and the checkout last agreed.
+SYNCED = "refs/synced"
+
+
+@functools.cache
+def workspace() -> Path:
+    """This source's folder in the cache, locked until we exit."""
+    if any(char.isspace() or char == ":" for char in str(CACHE)):
+        raise Failure(f"the kernel cannot be built under '{CACHE}': set "
+                      "CACHE= to a path with no space or colon")
+    folder = CACHE / source.fingerprint()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder / "lock", os.O_CREAT | os.O_WRONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        print(f"Waiting for another make in {folder} ...", file=sys.stderr)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    return folder
+
+
+def _import_source(tree: Path) -> None:
+    draft = tree.with_suffix(".partial")
+    log = tree.with_suffix(".log")
+    shutil.rmtree(draft, ignore_errors=True)
+    source.unpack(draft, log)
+    git(draft, "init", "--initial-branch=unwind")
+    git(draft, "config", "gc.auto", "0")
+    step("Importing it into git",
+         ["git", "-c", "core.compression=1", "-c", "core.bigFileThreshold=1",
+          "add", "--force", "--verbose", "."], log, draft, ISOLATED)
+    git(draft, "commit", "--quiet", "--message=Linux 6.12.y")
+    for ref in (commits.BASE, SYNCED):
+        git(draft, "update-ref", ref, "HEAD")
+    draft.rename(tree)
+
+
+def repository() -> Path:
+    tree = workspace() / "linux"
+    if not tree.exists():
+        _import_source(tree)
+    return tree
+
+
+def _same_series(tree: Path, one: str, other: str) -> bool:
+    def contents(head: str) -> str:
+        return git(tree, "log", "--format=%T %B", f"{commits.BASE}..{head}")
+
+    return contents(one) == contents(other)
+
+
+def _dirty(tree: Path) -> bool:
+    return bool(git(tree, "status", "--porcelain"))
+
+
+def _conflict(tree: Path, root: Path) -> Failure:
+    return Failure(f"both {root} and the work tree have changed since they "
+                   "last agreed, so neither was touched. Undo one side; for "
+                   f"the tree: git -C {tree} stash -u && "
+                   f"git -C {tree} reset --hard {SYNCED}")
+
+
+def update(tree: Path, root: Path) -> None:
+    """Bring the tree up to the checkout, rewriting only files that differ."""
+    head = commits.create(tree, root)
+    if _same_series(tree, head, SYNCED):
+        return
+    if _dirty(tree) or not _same_series(tree, "HEAD", SYNCED):
+        raise _conflict(tree, root)
+    git(tree, "reset", "--hard", head)
+    git(tree, "update-ref", SYNCED, head)
+
+
+@functools.cache
+def synced() -> Path:
+    tree = repository()
+    update(tree, CHECKOUT)
+    return tree
+
+
+def save(tree: Path, root: Path) -> None:
+    """Write the tree's commits back to the checkout."""
+    if _dirty(tree):
+        raise Failure(f"{tree} has uncommitted changes: commit each into "
+                      "the patch that it belongs to")
+    if not _same_series(tree, commits.create(tree, root), SYNCED):
+        raise _conflict(tree, root)
+    before = patchset.new_files(patchset.load(root))
+    patches = commits.read(tree, "HEAD")
+    after = patchset.new_files(patches)
+    for name in after:
+        if not (tree / name).is_file():
+            raise Failure(f"one commit adds {name} and a later one removes it")
+        if name not in before and (root / name).exists():
+            raise Failure(f"saving would overwrite {root / name}")
+    patchset.store(root, patches)
+    for name in after:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(tree / name, root / name)
+    for name in set(before) - set(after):
+        (root / name).unlink()
+    git(tree, "update-ref", SYNCED, "HEAD")

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the CFI unwinder's tests need from an architecture. */
+#ifndef _KUNIT_UNWIND_H
+#define _KUNIT_UNWIND_H
+
+#include <linux/types.h>
+
+struct pt_regs;
+
+typedef void (*unwind_test_handler)(struct pt_regs *regs);
+
+/* The callers of kthread(), innermost first, and then NULL. */
+extern const char * const unwind_test_root[];
+
+/* A function between the entry code and the handler, for faults and for NMIs. */
+extern const char unwind_test_fault_entry[], unwind_test_nmi_entry[];
+
+/* Call @fn from code that has no CFI, but a frame that the fallback can follow. */
+void unwind_test_no_cfi(void (*fn)(void));
+
+/* Call @fn with @base + n in each preserved register n above UNWIND_REG_FP. */
+void unwind_test_set_regs(void (*fn)(void), unsigned long base);
+
+/* A leaf whose first instruction faults, and is then skipped. */
+void unwind_test_fault(void);
+
+/* Have that fault call @handler. NULL undoes it. */
+void unwind_test_catch_fault(unwind_test_handler handler);
+
+/* The same for NMIs. Return false if this machine cannot send itself one. */
+bool unwind_test_catch_nmi(unwind_test_handler handler);
+void unwind_test_send_nmi(void);
+
+#endif /* _KUNIT_UNWIND_H */

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The CFI stack unwinder. See Documentation/core-api/unwind/.
+ *
+ * Some architectures use these names for unwinders of their own, so no widely
+ * used header may include this one.
+ */
+#ifndef _LINUX_UNWIND_H
+#define _LINUX_UNWIND_H
+
+#include <linux/types.h>
+
+struct llist_node;
+struct module;
+struct pt_regs;
+struct task_struct;
+
+#ifdef CONFIG_STACK_UNWIND
+
+/* Indexes into unwind_frame_info::regs. The architecture adds its own. */
+#define UNWIND_REG_PC	0
+#define UNWIND_REG_SP	1
+#define UNWIND_REG_FP	2
+
+#include <asm/unwind_cfi.h>
+
+/**
+ * enum unwind_verdict - the first reason not to rely on a walk
+ * @UNWIND_RELIABLE:	There is none. Once the walk has ended, it is complete.
+ * @UNWIND_NO_CFI:	No CFI covers a PC.
+ * @UNWIND_UNKNOWN:	The CFI for a PC is damaged, or says it does not know.
+ * @UNWIND_BAD_RULE:	A rule could not be evaluated.
+ * @UNWIND_LOST_REG:	A rule needs a register whose value is not known.
+ * @UNWIND_BAD_READ:	A rule points outside the task's and the CPU's stacks.
+ * @UNWIND_BAD_SP:	The stack pointer did not rise, or went somewhere it
+ *			cannot be.
+ * @UNWIND_BAD_RETURN:	A return address is not in kernel text.
+ * @UNWIND_WILD_PC:	An interrupted PC is not in kernel text.
+ * @UNWIND_LOST_RETURN:	A tracer replaced a return address and has no record
+ *			of the original.
+ * @UNWIND_BAD_END:	The CFI ends the stack somewhere else than at its root.
+ * @UNWIND_RUNNING:	The task was running, or ran during the walk.
+ * @UNWIND_STOPPED:	The consumer stopped the walk, for lack of room perhaps.
+ * @UNWIND_DISABLED:	The kernel was booted with stack_unwind=off.
+ * @UNWIND_NR_VERDICTS:	The number of verdicts.
+ */
+enum unwind_verdict {
+	UNWIND_RELIABLE,
+	UNWIND_NO_CFI,
+	UNWIND_UNKNOWN,
+	UNWIND_BAD_RULE,
+	UNWIND_LOST_REG,
+	UNWIND_BAD_READ,
+	UNWIND_BAD_SP,
+	UNWIND_BAD_RETURN,
+	UNWIND_WILD_PC,
+	UNWIND_LOST_RETURN,
+	UNWIND_BAD_END,
+	UNWIND_RUNNING,
+	UNWIND_STOPPED,
+	UNWIND_DISABLED,
+	UNWIND_NR_VERDICTS
+};
+
+/* The bytes from low up to, but not including, high. */
+struct unwind_stack {
+	unsigned long low, high;
+};
+
+/**
+ * struct unwind_frame_info - a walk, and the frame that it has reached
+ * @regs:	The frame's registers, indexed by UNWIND_REG_*.
+ * @known:	Bit n is set if @regs[n] holds a true value. The PC always does.
+ * @verdict:	The first reason not to rely on the walk so far.
+ * @verdict_pc:	The PC of the frame that gave that reason.
+ * @task:	The task whose stack this is.
+ * @entry_regs:	The registers that an exception saved, if it interrupted this
+ *		frame. Otherwise NULL.
+ * @partial_regs: Of @entry_regs, only what the hardware saves is valid.
+ * @exact:	The PC is the next instruction to run, not a return address.
+ * @guessed:	This frame was found by a guess and may not exist.
+ * @done:	The walk has ended.
+ * @user:	It ended at @entry_regs, which were saved in user mode.
+ */
+struct unwind_frame_info {
+	unsigned long regs[UNWIND_NR_REGS];
+	u32 known;
+	enum unwind_verdict verdict;
+	unsigned long verdict_pc;
+	struct task_struct *task;
+	struct pt_regs *entry_regs;
+	bool partial_regs;
+	bool exact;
+	bool guessed;
+	bool done;
+	bool user;
+/* private: */
+	bool verdict_exact;		/* exact, as it was at verdict_pc */
+	u8 stack_id;			/* the stack that SP is on */
+	u32 stacks_left;		/* bit n: never return to stack n */
+	int graph_cursor;
+	struct unwind_stack stack;
+	unsigned long pc_slot;		/* where the PC was read from, or 0 */
+	unsigned long switches;		/* the task's, when the walk began */
+	struct llist_node *rethook_cursor;
+};
+
+#define UNW_PC(info)	((info)->regs[UNWIND_REG_PC])
+#define UNW_SP(info)	((info)->regs[UNWIND_REG_SP])
+#define UNW_FP(info)	((info)->regs[UNWIND_REG_FP])
+
+typedef int (*unwind_callback_fn)(struct unwind_frame_info *info, void *arg);
+
+int unwind_init_running(struct unwind_frame_info *info,
+			unwind_callback_fn callback, void *arg);
+int unwind_init_blocked(struct unwind_frame_info *info,
+			struct task_struct *task);
+int unwind_init_frame_info(struct unwind_frame_info *info,
+			   struct task_struct *task, struct pt_regs *regs);
+int unwind(struct unwind_frame_info *info);
+
+const char *unwind_verdict_name(enum unwind_verdict verdict);
+void unwind_print_verdict(const struct unwind_frame_info *info,
+			  const char *loglvl);
+
+/* The .eh_frame of vmlinux, which is freed with the rest of init memory. */
+extern const u8 __start_unwind[], __end_unwind[];
+
+/* For start_kernel() and the module loader. */
+void unwind_cfi_init(void);
+void unwind_cfi_add_module(struct module *mod, const void *eh_frame,
+			   size_t size);
+void unwind_cfi_remove_text(const void *text);
+
+#else /* !CONFIG_STACK_UNWIND */
+
+static inline void unwind_cfi_init(void) {}
+static inline void unwind_cfi_add_module(struct module *mod,
+					 const void *eh_frame, size_t size) {}
+static inline void unwind_cfi_remove_text(const void *text) {}
+
+#endif /* CONFIG_STACK_UNWIND */
+#endif /* _LINUX_UNWIND_H */

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Between the CFI unwinder's core and an architecture. */
+#ifndef _LINUX_UNWIND_ARCH_H
+#define _LINUX_UNWIND_ARCH_H
+
+#include <linux/bits.h>
+#include <linux/unwind.h>
+
+/* How to find a value of the caller's from the registers of the callee. */
+enum unwind_how {
+	UNWIND_SAME,		/* the callee has not changed it */
+	UNWIND_LOST,		/* there is no way */
+	UNWIND_VALUE,		/* base + offset */
+	UNWIND_AT,		/* *(base + offset) */
+	UNWIND_AT_PLUS,		/* *base + offset, after a stack switch */
+	UNWIND_EXPR_VALUE,	/* expression */
+	UNWIND_EXPR_AT,		/* *expression */
+};
+
+#define UNWIND_BASE_CFA		UNWIND_NR_REGS
+
+struct unwind_loc {
+	u8 how;
+	union {
+		u8 base;	/* UNWIND_REG_* or UNWIND_BASE_CFA */
+		u8 expr_size;
+	};
+	s16 offset;		/* of an expression: into unwind_rule::expr */
+};
+
+#define UNWIND_REG_PLUS(reg, n)	{ .how = UNWIND_VALUE, .base = (reg), .offset = (n) }
+#define UNWIND_SAVED_AT(n)	{ .how = UNWIND_AT, .base = UNWIND_BASE_CFA, .offset = (n) }
+
+enum unwind_rule_kind {
+	UNWIND_RULE_NONE,	/* no CFI covers this PC */
+	UNWIND_RULE_UNKNOWN,	/* some does, but it is of no use */
+	UNWIND_RULE_END,	/* the root of the stack */
+	UNWIND_RULE_CALL,
+	UNWIND_RULE_REGS,	/* the caller's SP and PC are in a pt_regs */
+};
+
+/* The caller's PC is exact, not a return address: DWARF's signal frame. */
+#define UNWIND_RULE_SIGNAL	BIT(0)
+/* The caller that this rule finds may not exist. */
+#define UNWIND_RULE_GUESS	BIT(1)
+/*
+ * An ordinary call: CFA = SP or FP + n, SP = CFA, PC = *(CFA + n), and FP is
+ * unchanged or *(CFA + n).
+ */
+#define UNWIND_RULE_PLAIN	BIT(2)
+
+/* For all of one rule's expressions. The longest in glibc takes 11 bytes. */
+#define UNWIND_MAX_EXPR		48
+
+/* One step, from a callee to its caller. An SP that is SAME means the CFA. */
+struct unwind_rule {
+	u8 kind;
+	u8 flags;
+	u16 expr_size;
+	struct unwind_loc cfa;
+	struct unwind_loc regs[UNWIND_NR_REGS];
+	u8 expr[UNWIND_MAX_EXPR];	/* a table stores only expr_size bytes */
+};
+
+/* The stack id of an SP that is on none: in a guard page, for example. */
+#define UNWIND_NO_STACK		0
+
+/* What the architecture supplies, beside <asm/unwind_cfi.h>. */
+
+/* The rule at the first instruction of any function. */
+extern const struct unwind_rule unwind_arch_entry_rule;
+
+/* Fill in regs, known and exact. */
+void unwind_arch_init_regs(struct unwind_frame_info *frame,
+			   const struct pt_regs *regs);
+bool unwind_arch_init_blocked(struct unwind_frame_info *frame);
+
+/*
+ * Find the stack of frame->task that holds @addr. Return a number from 1 to 31
+ * that stands for that stack, or UNWIND_NO_STACK.
+ */
+unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
+				    unsigned long addr,
+				    struct unwind_stack *stack);
+
+/* May the last frame's SP, or a pt_regs of user mode, be at @addr? */
+bool unwind_arch_is_root(const struct unwind_frame_info *frame,
+			 unsigned long addr);
+
+/*
+ * The CFI failed for the reason @why. Return a rule to go on with, which may
+ * be written into @scratch, or NULL.
+ */
+const struct unwind_rule *
+unwind_arch_fallback(const struct unwind_frame_info *frame,
+		     enum unwind_verdict why, struct unwind_rule *scratch);
+
+/* If @pc is in a copy of kernel text, return its original. Otherwise 0. */
+unsigned long unwind_arch_original_pc(unsigned long pc);
+
+/* What the core supplies. */
+
+enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
+				    unsigned long addr, unsigned long *value);
+
+/* End a walk before its last frame. */
+void unwind_cfi_stop(struct unwind_frame_info *frame);
+
+void unwind_cfi_prepare(struct unwind_frame_info *frame,
+			struct task_struct *task);
+void unwind_cfi_enter_stack(struct unwind_frame_info *frame);
+
+/* Start in the function that this is inlined into. */
+static __always_inline void unwind_cfi_init_here(struct unwind_frame_info *frame,
+						 struct task_struct *current_task)
+{
+	unwind_cfi_prepare(frame, current_task);
+	unwind_arch_capture(frame->regs);
+	frame->known = UNWIND_PRESERVED_REGS;
+	frame->exact = true;
+	unwind_cfi_enter_stack(frame);
+}
+
+#endif /* _LINUX_UNWIND_ARCH_H */

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting and finishing a walk, and the frame-by-frame interface. */
+#include <linux/context_tracking.h>
+#include <linux/export.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "hooks.h"
+#include "internal.h"
+
+static bool is_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
+static unsigned long nr_switches(const struct task_struct *task)
+{
+	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+}
+
+/* The first part of starting a walk. */
+void unwind_cfi_prepare(struct unwind_frame_info *frame, struct task_struct *task)
+{
+	memset(frame, 0, sizeof(*frame));
+	frame->task = task;
+	if (task != current) {
+		frame->switches = nr_switches(task);
+		/* See unwind_cfi_finish(). */
+		smp_rmb();
+	}
+}
+
+/* Call this once for every walk that has ended. */
+void unwind_cfi_finish(struct unwind_frame_info *frame)
+{
+	struct task_struct *task = frame->task;
+
+	/* A task that changed its stack is still on a CPU, or has left one. */
+	if (task != current) {
+		bool ran;
+
+		smp_rmb(); /* the stack, then on_cpu */
+		ran = is_on_cpu(task);
+		smp_rmb(); /* on_cpu, then the count; see finish_task() */
+		if (ran || nr_switches(task) != frame->switches)
+			unwind_cfi_doubt(frame, UNWIND_RUNNING);
+	}
+	unwind_cfi_count_walk(frame);
+}
+
+/* What unwind() returns once there are no more frames. */
+static int end_status(const struct unwind_frame_info *frame)
+{
+	return frame->verdict ? -EINVAL : -ENOENT;
+}
+
+static int end_now(struct unwind_frame_info *frame, enum unwind_verdict why)
+{
+	unwind_cfi_doubt(frame, why);
+	frame->done = true;
+	unwind_cfi_finish(frame);
+	return end_status(frame);
+}
+
+void unwind_cfi_stop(struct unwind_frame_info *frame)
+{
+	end_now(frame, UNWIND_STOPPED);
+}
+
+static int first_frame(struct unwind_frame_info *frame)
+{
+	if (unwind_is_hook(UNW_PC(frame))) {
+		if (unwind_cfi_unhook(frame, frame->regs))
+			frame->exact = false;
+		else
+			unwind_cfi_doubt(frame, UNWIND_LOST_RETURN);
+	}
+	unwind_cfi_enter_stack(frame);
+	return 0;
+}
+
+/**
+ * unwind_init_frame_info - start a walk from saved registers
+ * @info: the walk
+ * @task: the task that @regs belong to
+ * @regs: a complete set, as an exception saves it
+ *
+ * The first frame is the interrupted one. If @task is not current, see
+ * unwind_init_blocked().
+ *
+ * Context: Any.
+ * Return: 0, -ENOENT if @regs are of user mode, or -EINVAL if @task is running
+ * on another CPU.
+ */
+int unwind_init_frame_info(struct unwind_frame_info *info,
+			   struct task_struct *task, struct pt_regs *regs)
+{
+	unwind_cfi_prepare(info, task);
+	unwind_arch_init_regs(info, regs);
+	info->entry_regs = regs;
+	info->user = user_mode(regs);
+
+	if (task != current && is_on_cpu(task))
+		return end_now(info, UNWIND_RUNNING);
+	if (info->user)
+		return end_now(info, UNWIND_RELIABLE);
+	return first_frame(info);
+}
+EXPORT_SYMBOL_GPL(unwind_init_frame_info);
+
+/**
+ * unwind_init_blocked - start a walk of a task that is not on a CPU
+ * @info: the walk
+ * @task: the task
+ *
+ * The first frame is the one that switched away from @task. The caller must
+ * keep the stack alive for the whole walk, with try_get_task_stack() for
+ * example. If @task runs meanwhile the walk is safe, but not reliable.
+ *
+ * Context: Any.
+ * Return: 0, or -EINVAL if @task is running or has no saved context.
+ */
+int unwind_init_blocked(struct unwind_frame_info *info, struct task_struct *task)
+{
+	unwind_cfi_prepare(info, task);
+	if (task == current || is_on_cpu(task))
+		return end_now(info, UNWIND_RUNNING);
+	if (!unwind_arch_init_blocked(info))
+		return end_now(info, UNWIND_BAD_READ);
+	return first_frame(info);
+}
+EXPORT_SYMBOL_GPL(unwind_init_blocked);
+
+/**
+ * unwind_init_running - start a walk of the current stack
+ * @info: the walk
+ * @callback: called with @info and @arg, to do the walking
+ * @arg: for @callback
+ *
+ * The first frame is the caller of this function. @info must not be stepped
+ * after @callback has returned, as the frames may be gone.
+ *
+ * Context: Any.
+ * Return: what @callback returns. If not even the caller can be found, it is
+ * not called and the result is -EINVAL.
+ */
+noinline int unwind_init_running(struct unwind_frame_info *info,
+				 unwind_callback_fn callback, void *arg)
+{
+	unwind_cfi_init_here(info, current);
+	if (unwind(info))
+		return -EINVAL;
+	return callback(info, arg);
+}
+EXPORT_SYMBOL_GPL(unwind_init_running);
+
+/**
+ * unwind - move to the next frame
+ * @info: the walk
+ *
+ * A step that had to use the fallback succeeds, and sets @info->verdict.
+ *
+ * Context: Any, NMI included. It takes no lock and does not sleep.
+ * Return: 0 if there was a next frame. At the end, -ENOENT if the whole walk
+ * was reliable, or else -EINVAL.
+ */
+int unwind(struct unwind_frame_info *info)
+{
+	bool rcu;
+
+	if (info->done)
+		return end_status(info);
+
+	/* This keeps the tables of modules alive, even in the idle loop. */
+	rcu = warn_rcu_enter();
+	if (!unwind_cfi_step(info))
+		unwind_cfi_finish(info);
+	warn_rcu_exit(rcu);
+
+	return info->done ? end_status(info) : 0;
+}
+EXPORT_SYMBOL_GPL(unwind);

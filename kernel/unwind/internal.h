@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of the unwinder that exist only in the kernel. */
+#ifndef _UNWIND_INTERNAL_H
+#define _UNWIND_INTERNAL_H
+
+#include <linux/percpu-defs.h>
+
+#include "step.h"
+
+/* memory.c */
+struct unwind_section unwind_cfi_section(const void *eh_frame, size_t size);
+void *unwind_cfi_seal(const void *data, size_t size);
+
+/* vmlinux.c */
+struct unwind_usage {
+	size_t rows, rules, bytes;
+};
+
+extern struct unwind_usage unwind_cfi_vmlinux_usage;
+
+/* module.c */
+#ifdef CONFIG_MODULES
+const struct unwind_table *unwind_cfi_module_table(unsigned long pc);
+#else
+static inline const struct unwind_table *unwind_cfi_module_table(unsigned long pc)
+{
+	return NULL;
+}
+#endif
+
+/* frame.c */
+void unwind_cfi_finish(struct unwind_frame_info *frame);
+
+/* report.c. Kept per CPU, so that walks share no cache line. */
+struct unwind_stats {
+	unsigned long walks[UNWIND_NR_VERDICTS];
+	unsigned long fallbacks;
+	/* The last walk whose verdict blames a PC. */
+	unsigned long failed_pc, failed_jiffies;
+	enum unwind_verdict failed_verdict;
+};
+
+DECLARE_PER_CPU(struct unwind_stats, unwind_cfi_stats);
+extern atomic_t unwind_cfi_bad_records;
+
+void unwind_cfi_count_walk(const struct unwind_frame_info *frame);
+void unwind_cfi_log_report(const char *owner, const struct unwind_report *report);
+
+#endif /* _UNWIND_INTERNAL_H */

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Verdicts and bad records: in words, and counted. */
+#define pr_fmt(fmt) "unwind: " fmt
+
+#include <linux/export.h>
+#include <linux/jiffies.h>
+#include <linux/percpu.h>
+#include <linux/printk.h>
+
+#include "internal.h"
+
+DEFINE_PER_CPU(struct unwind_stats, unwind_cfi_stats);
+atomic_t unwind_cfi_bad_records;
+
+/* The symbol follows the text. Tools take a line's last word for it. */
+static const struct {
+	const char *name, *text;
+} verdicts[UNWIND_NR_VERDICTS] = {
+	[UNWIND_RELIABLE]	= { "reliable" },
+	[UNWIND_NO_CFI]		= { "no-cfi", "no CFI for" },
+	[UNWIND_UNKNOWN]	= { "unknown", "the CFI does not know the caller of" },
+	[UNWIND_BAD_RULE]	= { "bad-rule", "cannot evaluate the rule for" },
+	[UNWIND_LOST_REG]	= { "lost-reg", "a lost register is needed to leave" },
+	[UNWIND_BAD_READ]	= { "bad-read", "not on any stack: the frame of" },
+	[UNWIND_BAD_SP]		= { "bad-sp", "impossible stack pointer above" },
+	[UNWIND_BAD_RETURN]	= { "bad-return", "corrupt return address in" },
+	[UNWIND_WILD_PC]	= { "wild-pc", "no kernel text at" },
+	[UNWIND_LOST_RETURN]	= { "lost-return", "a tracer hides the caller of" },
+	[UNWIND_BAD_END]	= { "bad-end", "the stack ends too early, at" },
+	[UNWIND_RUNNING]	= { "running", "the task is running" },
+	[UNWIND_STOPPED]	= { "stopped", "cut short after" },
+	[UNWIND_DISABLED]	= { "disabled", "booted with stack_unwind=off" },
+};
+
+/**
+ * unwind_verdict_name - one word for a verdict
+ * @verdict: the verdict
+ *
+ * Return: its name, as in the statistics and the manual.
+ */
+const char *unwind_verdict_name(enum unwind_verdict verdict)
+{
+	return verdict < UNWIND_NR_VERDICTS ? verdicts[verdict].name : "invalid";
+}
+EXPORT_SYMBOL_GPL(unwind_verdict_name);
+
+/**
+ * unwind_print_verdict - say why a walk is not reliable
+ * @info: the walk
+ * @loglvl: a KERN_* level
+ *
+ * Print one line, or nothing if there is no such reason.
+ */
+void unwind_print_verdict(const struct unwind_frame_info *info, const char *loglvl)
+{
+	const char *name = verdicts[info->verdict].name;
+	const char *text = verdicts[info->verdict].text;
+	void *pc = (void *)info->verdict_pc;
+
+	if (!info->verdict)
+		return;
+
+	if (info->verdict == UNWIND_RUNNING || info->verdict == UNWIND_DISABLED)
+		printk("%sunwind: unreliable (%s): %s\n", loglvl, name, text);
+	else if (info->verdict_exact)
+		printk("%sunwind: unreliable (%s): %s %pS\n", loglvl, name, text, pc);
+	else
+		printk("%sunwind: unreliable (%s): %s %pB\n", loglvl, name, text, pc);
+}
+EXPORT_SYMBOL_GPL(unwind_print_verdict);
+
+void unwind_cfi_count_walk(const struct unwind_frame_info *frame)
+{
+	this_cpu_inc(unwind_cfi_stats.walks[frame->verdict]);
+	if (frame->verdict == UNWIND_RELIABLE || frame->verdict == UNWIND_STOPPED ||
+	    frame->verdict == UNWIND_RUNNING)
+		return;
+
+	this_cpu_write(unwind_cfi_stats.failed_pc, frame->verdict_pc);
+	this_cpu_write(unwind_cfi_stats.failed_verdict, frame->verdict);
+	this_cpu_write(unwind_cfi_stats.failed_jiffies, jiffies);
+}
+
+void unwind_cfi_count_fallback(void)
+{
+	this_cpu_inc(unwind_cfi_stats.fallbacks);
+}
+
+void unwind_cfi_log_report(const char *owner, const struct unwind_report *report)
+{
+	unsigned int named = min(report->nr_bad, UNWIND_MAX_NAMED);
+
+	atomic_add(report->nr_bad, &unwind_cfi_bad_records);
+	for (unsigned int i = 0; i < named; i++)
+		pr_warn("%s: bad record at .eh_frame offset %#x: %s\n", owner,
+			report->named[i].offset,
+			unwind_cfi_error_text(report->named[i].error));
+	if (report->nr_bad > named)
+		pr_warn("%s: and %u more bad records\n", owner, report->nr_bad - named);
+}

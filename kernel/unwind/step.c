@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One step, from a frame to its caller, trusting neither rule nor stack.
+ *
+ * Every walk ends. The architecture, not the rule, says which stacks exist; a
+ * stack that was left is never entered again; and within a stack, SP rises at
+ * least on every second step.
+ */
+#include <linux/string.h>
+
+#include "hooks.h"
+#include "step.h"
+
+/* A frame that has been worked out, but not yet accepted. */
+struct caller {
+	unsigned long regs[UNWIND_NR_REGS];
+	unsigned long pc_slot;
+	u32 known;
+	bool exact;
+	u8 stack_id;
+	struct unwind_stack stack;
+};
+
+/* Record @why, unless there is an earlier reason. */
+void unwind_cfi_doubt(struct unwind_frame_info *frame, enum unwind_verdict why)
+{
+	if (frame->verdict)
+		return;
+	frame->verdict = why;
+	frame->verdict_pc = UNW_PC(frame);
+	frame->verdict_exact = frame->exact;
+}
+
+/* Read one word from the current stack, or from one that is still ahead. */
+enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
+				    unsigned long addr, unsigned long *value)
+{
+	struct unwind_stack stack;
+	unsigned int id;
+
+	if (unwind_stack_read(&frame->stack, addr, value))
+		return UNWIND_RELIABLE;
+
+	id = unwind_arch_find_stack(frame, addr, &stack);
+	if (id == UNWIND_NO_STACK || (frame->stacks_left & BIT(id)) ||
+	    !unwind_stack_read(&stack, addr, value))
+		return UNWIND_BAD_READ;
+	return UNWIND_RELIABLE;
+}
+
+/* Unlike the address of a word, SP may equal the top of its stack. */
+static unsigned int find_sp_stack(const struct unwind_frame_info *frame,
+				  unsigned long sp, struct unwind_stack *stack)
+{
+	unsigned int id = unwind_arch_find_stack(frame, sp - 1, stack) ?:
+			  unwind_arch_find_stack(frame, sp, stack);
+
+	if (id == UNWIND_NO_STACK)
+		*stack = (struct unwind_stack){};
+	return id;
+}
+
+/* The last part of starting a walk, once the registers are set. */
+void unwind_cfi_enter_stack(struct unwind_frame_info *frame)
+{
+	frame->stack_id = find_sp_stack(frame, UNW_SP(frame), &frame->stack);
+}
+
+/* @cfa is NULL when @loc is the CFA's own. @slot is set for a saved value. */
+static enum unwind_verdict locate(const struct unwind_frame_info *frame,
+				  const struct unwind_rule *rule,
+				  struct unwind_loc loc, const unsigned long *cfa,
+				  unsigned long *value, unsigned long *slot)
+{
+	enum unwind_verdict error = UNWIND_RELIABLE;
+	unsigned long addr = 0;
+
+	switch (loc.how) {
+	case UNWIND_VALUE:
+	case UNWIND_AT:
+	case UNWIND_AT_PLUS:
+		if (loc.base == UNWIND_BASE_CFA && cfa)
+			addr = *cfa;
+		else
+			error = unwind_get_reg(frame, loc.base, &addr);
+		if (!error && loc.how == UNWIND_AT_PLUS)
+			error = unwind_cfi_read(frame, addr, &addr);
+		addr += loc.offset;
+		break;
+	case UNWIND_EXPR_VALUE:
+	case UNWIND_EXPR_AT:
+		if ((u16)loc.offset + loc.expr_size > UNWIND_MAX_EXPR)
+			return UNWIND_BAD_RULE;
+		error = unwind_cfi_evaluate(frame, rule->expr + loc.offset,
+					    loc.expr_size, cfa, &addr);
+		break;
+	default:
+		return UNWIND_BAD_RULE;
+	}
+	if (error)
+		return error;
+
+	if (loc.how != UNWIND_AT && loc.how != UNWIND_EXPR_AT) {
+		*value = addr;
+		return UNWIND_RELIABLE;
+	}
+	*slot = addr;
+	return unwind_cfi_read(frame, addr, value);
+}
+
+/* Only the PC and SP are essential. Any other register may just be lost. */
+static enum unwind_verdict recover_regs(const struct unwind_frame_info *frame,
+					const struct unwind_rule *rule,
+					struct caller *caller)
+{
+	unsigned long cfa, slot;
+	enum unwind_verdict error;
+
+	error = locate(frame, rule, rule->cfa, NULL, &cfa, &slot);
+	if (error)
+		return error;
+
+	memcpy(caller->regs, frame->regs, sizeof(caller->regs));
+	caller->regs[UNWIND_REG_SP] = cfa;
+	caller->known = frame->known | BIT(UNWIND_REG_SP);
+	if (rule->kind == UNWIND_RULE_CALL)
+		caller->known &= UNWIND_PRESERVED_REGS;
+	caller->exact = rule->flags & UNWIND_RULE_SIGNAL;
+	caller->pc_slot = 0;
+
+	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
+		if (rule->regs[reg].how == UNWIND_SAME)
+			continue;
+
+		error = locate(frame, rule, rule->regs[reg], &cfa, &caller->regs[reg],
+			       reg == UNWIND_REG_PC ? &caller->pc_slot : &slot);
+		if (!error)
+			caller->known |= BIT(reg);
+		else if (reg == UNWIND_REG_PC || reg == UNWIND_REG_SP)
+			return error;
+		else
+			caller->known &= ~BIT(reg);
+	}
+	return UNWIND_RELIABLE;
+}
+
+static enum unwind_verdict check_sp(const struct unwind_frame_info *frame,
+				    const struct unwind_rule *rule,
+				    struct caller *caller)
+{
+	unsigned long sp = caller->regs[UNWIND_REG_SP];
+
+	if (frame->stack_id != UNWIND_NO_STACK &&
+	    sp >= frame->stack.low && sp <= frame->stack.high) {
+		/* An interrupted function may have no frame. Its caller has. */
+		bool may_stay = frame->exact && !caller->exact;
+
+		caller->stack_id = frame->stack_id;
+		caller->stack = frame->stack;
+		if (sp < UNW_SP(frame) + !may_stay)
+			return UNWIND_BAD_SP;
+	} else {
+		caller->stack_id = find_sp_stack(frame, sp, &caller->stack);
+		if ((frame->stacks_left | BIT(frame->stack_id)) & BIT(caller->stack_id))
+			return UNWIND_BAD_SP;
+	}
+
+	/* An exception can come with any SP, and may have come because of it. */
+	if (rule->kind != UNWIND_RULE_REGS &&
+	    (caller->stack_id == UNWIND_NO_STACK || sp % sizeof(long)))
+		return UNWIND_BAD_SP;
+	return UNWIND_RELIABLE;
+}
+
+static enum unwind_verdict check_pc(struct unwind_frame_info *frame,
+				    struct caller *caller)
+{
+	unsigned long *pc = &caller->regs[UNWIND_REG_PC];
+
+	/* An exact PC at a hook is a return that has not yet been handled. */
+	if (unwind_is_hook(*pc)) {
+		if (!unwind_cfi_unhook(frame, caller->regs))
+			return UNWIND_LOST_RETURN;
+		caller->exact = false;
+	}
+	if (!caller->exact && !unwind_cfi_is_text(*pc - 1))
+		return UNWIND_BAD_RETURN;
+	return UNWIND_RELIABLE;
+}
+
+static void accept(struct unwind_frame_info *frame, const struct caller *caller)
+{
+	memcpy(frame->regs, caller->regs, sizeof(frame->regs));
+	frame->known = caller->known;
+	frame->exact = caller->exact;
+	if (frame->stack_id != caller->stack_id)
+		frame->stacks_left |= BIT(frame->stack_id);
+	frame->stack_id = caller->stack_id;
+	frame->stack = caller->stack;
+}
+
+/* @root is where the stack ends, if the rules are right. */
+static enum unwind_verdict end_at(struct unwind_frame_info *frame, unsigned long root)
+{
+	if (!unwind_arch_is_root(frame, root))
+		return UNWIND_BAD_END;
+	frame->done = true;
+	return UNWIND_RELIABLE;
+}
+
+/* Apply a CALL or REGS rule. If that fails, the frame stays as it was. */
+static enum unwind_verdict apply(struct unwind_frame_info *frame,
+				 const struct unwind_rule *rule)
+{
+	unsigned long entry_regs = 0, mode = 0;
+	enum unwind_verdict error;
+	struct caller caller;
+
+	error = recover_regs(frame, rule, &caller);
+	if (!error && rule->kind == UNWIND_RULE_REGS) {
+		entry_regs = caller.pc_slot - UNWIND_PT_REGS_PC;
+		error = unwind_cfi_read(frame, entry_regs + UNWIND_PT_REGS_MODE, &mode);
+	}
+	if (error)
+		return error;
+
+	if (entry_regs && unwind_arch_user_mode(mode)) {
+		error = end_at(frame, entry_regs);
+		frame->user = !error;
+	} else {
+		error = check_sp(frame, rule, &caller) ?: check_pc(frame, &caller);
+		if (!error)
+			accept(frame, &caller);
+	}
+	if (error)
+		return error;
+
+	frame->pc_slot = caller.pc_slot;
+	frame->entry_regs = (struct pt_regs *)entry_regs;
+	frame->partial_regs = rule->regs[UNWIND_REG_FP].how == UNWIND_SAME;
+	frame->guessed = rule->flags & UNWIND_RULE_GUESS;
+	return UNWIND_RELIABLE;
+}
+
+static enum unwind_verdict follow_cfi(struct unwind_frame_info *frame,
+				      struct unwind_rule *scratch)
+{
+	unsigned long pc = unwind_lookup_pc(frame);
+	const struct unwind_rule *rule = unwind_cfi_find_rule(pc, scratch);
+
+	switch (rule->kind) {
+	case UNWIND_RULE_CALL:
+	case UNWIND_RULE_REGS:
+		return apply(frame, rule);
+	case UNWIND_RULE_END:
+		return end_at(frame, UNW_SP(frame));
+	case UNWIND_RULE_NONE:
+		if (!unwind_cfi_is_text(pc))
+			return UNWIND_WILD_PC;
+		return unwind_cfi_disabled ? UNWIND_DISABLED : UNWIND_NO_CFI;
+	default:
+		return UNWIND_UNKNOWN;
+	}
+}
+
+static bool fall_back(struct unwind_frame_info *frame, enum unwind_verdict why,
+		      struct unwind_rule *scratch)
+{
+	const struct unwind_rule *rule;
+
+	/*
+	 * Most likely a call through a bad pointer, so the callee has done
+	 * nothing yet. But a return to a bad address looks the same.
+	 */
+	if (why == UNWIND_WILD_PC && frame->exact &&
+	    !apply(frame, &unwind_arch_entry_rule))
+		return true;
+
+	rule = unwind_arch_fallback(frame, why, scratch);
+	return rule && !apply(frame, rule);
+}
+
+/* Move to the caller, or end the walk and return false. */
+bool unwind_cfi_step(struct unwind_frame_info *frame)
+{
+	struct unwind_rule scratch;
+	enum unwind_verdict why = follow_cfi(frame, &scratch);
+
+	if (why) {
+		unwind_cfi_doubt(frame, why);
+		if (fall_back(frame, why, &scratch))
+			unwind_cfi_count_fallback();
+		else
+			frame->done = true;
+	}
+	return !frame->done;
+}

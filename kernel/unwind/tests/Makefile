@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# The tests need tail calls, which CONFIG_FRAME_POINTER turns off.
+ccflags-y := -foptimize-sibling-calls
+
+obj-$(CONFIG_STACK_UNWIND_KUNIT_TEST) += unwind_test.o
+unwind_test-y := chain.o steps.o chain_test.o system_test.o table_test.o dump.o
+
+obj-$(CONFIG_STACKTRACE_SAMPLER) += sampler.o
+obj-$(CONFIG_STACKTRACE_BENCHMARK) += stacktrace_benchmark.o

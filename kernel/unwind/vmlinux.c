@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tables of vmlinux, and the way from any PC to its rule. */
+#define pr_fmt(fmt) "unwind: " fmt
+
+#include <linux/init.h>
+#include <linux/kernel.h>
+#include <linux/memblock.h>
+#include <linux/string.h>
+#include <asm/sections.h>
+
+#include "internal.h"
+
+/*
+ * The table for init text outlives that text: the boot CPU's idle task has
+ * start_kernel() on its stack for ever. No other code will take its addresses.
+ */
+enum { CORE_TEXT, INIT_TEXT, NR_TEXTS };
+
+static const struct unwind_table *tables[NR_TEXTS] __ro_after_init;
+static bool eh_frame_retired __ro_after_init;
+
+bool unwind_cfi_disabled __ro_after_init;
+struct unwind_usage unwind_cfi_vmlinux_usage __ro_after_init;
+
+static struct unwind_text vmlinux_text(int which)
+{
+	if (which == CORE_TEXT)
+		return (struct unwind_text){ (unsigned long)_stext, _etext - _stext };
+	return (struct unwind_text){ (unsigned long)_sinittext, _einittext - _sinittext };
+}
+
+static struct unwind_section vmlinux_section(void)
+{
+	return unwind_cfi_section(__start_unwind,
+				  min_t(size_t, __end_unwind - __start_unwind,
+					UNWIND_MAX_SECTION));
+}
+
+const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
+{
+	for (int i = 0; i < NR_TEXTS; i++) {
+		const struct unwind_table *table = READ_ONCE(tables[i]);
+
+		if (table && unwind_text_has(&table->text, pc))
+			return table;
+	}
+	return unwind_cfi_module_table(pc);
+}
+
+static noinline void search_eh_frame(unsigned long pc, struct unwind_rule *rule)
+{
+	struct unwind_section section = vmlinux_section();
+
+	for (int i = 0; i < NR_TEXTS; i++) {
+		struct unwind_text text = vmlinux_text(i);
+
+		if (unwind_text_has(&text, pc))
+			unwind_cfi_search(&section, &text, pc, rule);
+	}
+}
+
+/* The rule for @pc is in a table, or is written into @scratch. */
+const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc,
+					       struct unwind_rule *scratch)
+{
+	const struct unwind_table *table = unwind_cfi_find_table(pc);
+
+	if (!table) {
+		pc = unwind_arch_original_pc(pc) ?: pc;
+		table = unwind_cfi_find_table(pc);
+	}
+	if (table)
+		return unwind_table_lookup(table, pc);
+
+	unwind_cfi_blank_rule(scratch, UNWIND_RULE_NONE);
+	if (!eh_frame_retired && !unwind_cfi_disabled)
+		search_eh_frame(pc, scratch);
+	return scratch;
+}
+
+bool unwind_cfi_is_text(unsigned long pc)
+{
+	return unwind_cfi_find_table(pc) || __kernel_text_address(pc);
+}
+
+static int __init parse_stack_unwind(char *arg)
+{
+	bool enable;
+
+	if (kstrtobool(arg, &enable))
+		return -EINVAL;
+	unwind_cfi_disabled = !enable;
+	return 0;
+}
+early_param("stack_unwind", parse_stack_unwind);
+
+static struct unwind_table * __init build_table(int which, struct unwind_report *report)
+{
+	struct unwind_section section = vmlinux_section();
+	struct unwind_text text = vmlinux_text(which);
+	size_t work_size = unwind_cfi_work_size(&section, &text);
+	struct unwind_table *draft, *table;
+	void *work;
+
+	work = memblock_alloc_raw(work_size, SMP_CACHE_BYTES);
+	if (!work)
+		return NULL;
+
+	draft = unwind_cfi_build(&section, &text, work, report);
+	table = memblock_alloc_raw(PAGE_ALIGN(draft->bytes), PAGE_SIZE);
+	if (table)
+		memcpy(table, draft, draft->bytes);
+	memblock_free(work, work_size);
+	return table;
+}
+
+/*
+ * This runs before the slab allocator is up, because its debugging takes a
+ * trace for every object, and a search of .eh_frame is far too slow for that.
+ */
+void __init unwind_cfi_init(void)
+{
+	struct unwind_usage *usage = &unwind_cfi_vmlinux_usage;
+	struct unwind_report report = {};
+
+	if (unwind_cfi_disabled) {
+		pr_info("CFI is off, using only the fallback\n");
+		return;
+	}
+
+	for (int i = 0; i < NR_TEXTS; i++) {
+		const struct unwind_table *table = build_table(i, &report);
+
+		if (!table) {
+			pr_err("vmlinux: no memory for a table\n");
+			continue;
+		}
+		usage->rows += table->nr_rows;
+		usage->rules += table->nr_rules;
+		usage->bytes += PAGE_ALIGN(table->bytes);
+		/* Only an NMI on this CPU could look. */
+		barrier();
+		WRITE_ONCE(tables[i], table);
+	}
+
+	unwind_cfi_log_report("vmlinux", &report);
+	pr_info("%zu rows, %zu rules, %zu bytes resident\n",
+		usage->rows, usage->rules, usage->bytes);
+}
+
+/* With one CPU and no preemption in a walk, none is using what we replace. */
+static int __init seal_tables(void)
+{
+	eh_frame_retired = true;
+	if (!IS_ENABLED(CONFIG_ARCH_HAS_SET_MEMORY))
+		return 0;
+
+	for (int i = 0; i < NR_TEXTS; i++) {
+		const struct unwind_table *old = tables[i], *sealed;
+
+		sealed = old ? unwind_cfi_seal(old, old->bytes) : NULL;
+		if (sealed) {
+			WRITE_ONCE(tables[i], sealed);
+			memblock_free_late(__pa(old), PAGE_ALIGN(sealed->bytes));
+		}
+	}
+	return 0;
+}
+early_initcall(seal_tables);

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Assemble an .eh_frame for a test, and build its table. */
+#include "test.h"
+
+u8 section_bytes[1 << 16];
+struct unwind_section section;
+struct unwind_report report;
+
+void asm_reset(void)
+{
+	section = (struct unwind_section){ section_bytes, 0, SECTION, 8, false };
+}
+
+void asm_int(u64 value, int size)
+{
+	for (int i = 0; i < size; i++)
+		section_bytes[section.size++] = value >> 8 * (section.big_endian ? size - 1 - i : i);
+}
+
+void asm_bytes(struct bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		asm_int(bytes.data[i], 1);
+}
+
+size_t asm_begin(void)
+{
+	asm_int(0, 4);
+	return section.size - 4;
+}
+
+void asm_end(size_t record)
+{
+	size_t end = section.size;
+
+	section.size = record;
+	asm_int(end - record - 4, 4);
+	section.size = end;
+}
+
+size_t asm_cie_with(const char *augmentation, struct bytes data, u8 return_column,
+		    struct bytes program)
+{
+	size_t record = asm_begin();
+
+	asm_int(0, 4);
+	asm_int(1, 1);
+	asm_bytes((struct bytes){ (const u8 *)augmentation, strlen(augmentation) + 1 });
+	asm_bytes(BYTES(1, 0x78, return_column));
+	if (augmentation[0] == 'z')
+		asm_int(data.size, 1);
+	asm_bytes(data);
+	asm_bytes(program);
+	asm_end(record);
+	return record;
+}
+
+size_t asm_cie(void)
+{
+	return asm_cie_with("zR", PCREL4, COL_PC, CALL_FRAME);
+}
+
+size_t asm_fde(size_t cie, unsigned long start, unsigned long size, struct bytes program)
+{
+	size_t record = asm_begin();
+
+	asm_int(section.size - cie, 4);
+	asm_int(TEXT + start - (SECTION + section.size), 4);
+	asm_int(size, 4);
+	asm_int(0, 1);
+	asm_bytes(program);
+	asm_end(record);
+	return record;
+}
+
+void build(void)
+{
+	const struct unwind_text text = { TEXT, TEXT_SIZE };
+	struct unwind_section copy = section;
+	/* Of exactly the right size, so that ASan sees a read beyond it. */
+	u8 *data = malloc(section.size);
+	unsigned long pc;
+
+	copy.data = memcpy(data, section.data, section.size);
+	report = (struct unwind_report){};
+	free((void *)machine.table);
+	machine.table = machine_build(&copy, &text, &report);
+
+	for (pc = TEXT; pc < TEXT + TEXT_SIZE; pc++) {
+		if (!machine_table_agrees(&copy, machine.table, pc))
+			break;
+	}
+	EXPECT_EQ(pc, TEXT + TEXT_SIZE);
+	free(data);
+}
+
+const struct unwind_rule *rule_at(unsigned long offset)
+{
+	return unwind_table_lookup(machine.table, TEXT + offset);
+}

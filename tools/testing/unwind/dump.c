@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * unwind-dump FILE		print the rows of a linked ELF file's .eh_frame
+ * unwind-dump --table FILE	build its table, and hold that against the rows
+ *
+ * Rules are spelled as by "readelf -wF", but columns have their numbers.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "machine.h"
+
+struct input {
+	struct unwind_section section;
+	struct unwind_text text;
+	unsigned long address_mask;
+	int elf_machine;
+};
+
+static void read_input(Elf *elf, const char *path, struct input *in)
+{
+	bool is_32 = gelf_getclass(elf) == ELFCLASS32;
+	Elf_Scn *scn = NULL;
+	GElf_Ehdr ehdr;
+	GElf_Shdr shdr;
+	size_t names;
+
+	if (!gelf_getehdr(elf, &ehdr) || elf_getshdrstrndx(elf, &names))
+		errx(1, "%s: not an ELF file", path);
+	if (ehdr.e_type == ET_REL)
+		errx(1, "%s: not linked, so its addresses are not known", path);
+
+	in->elf_machine = ehdr.e_machine;
+	in->address_mask = is_32 ? 0xffffffff : -1UL;
+	in->section.addr_size = is_32 ? 4 : 8;
+	in->section.big_endian = ehdr.e_ident[EI_DATA] == ELFDATA2MSB;
+
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
+		const char *name = elf_strptr(elf, names, shdr.sh_name) ?: "";
+		unsigned long addr = is_32 ? (s32)shdr.sh_addr : shdr.sh_addr;
+		Elf_Data *data;
+
+		if (!strcmp(name, ".text"))
+			in->text = (struct unwind_text){ addr, shdr.sh_size };
+		data = strcmp(name, ".eh_frame") ? NULL : elf_rawdata(scn, NULL);
+		if (data) {
+			in->section.data = data->d_buf;
+			in->section.size = data->d_size;
+			in->section.addr = addr;
+		}
+	}
+	if (!in->section.data)
+		errx(1, "%s: no .eh_frame", path);
+	if (in->section.size > UNWIND_MAX_SECTION || in->text.size > UNWIND_MAX_TEXT)
+		errx(1, "%s: over the limit of %d MiB of .eh_frame or %d MiB of text", path,
+		     UNWIND_MAX_SECTION >> 20, UNWIND_MAX_TEXT >> 20);
+}
+
+static void print_row(const struct unwind_row *row)
+{
+	static const char * const formats[] = {
+		[UNWIND_COL_UNDEFINED] = "u",
+		[UNWIND_COL_SAME_VALUE] = "s",
+		[UNWIND_COL_OFFSET] = "c%+d",
+		[UNWIND_COL_VAL_OFFSET] = "v%+d",
+		[UNWIND_COL_REGISTER] = "r%d",
+		[UNWIND_COL_EXPRESSION] = "exp",
+		[UNWIND_COL_VAL_EXPRESSION] = "vexp",
+	};
+
+	if (row->cfa.rule == UNWIND_COL_VAL_EXPRESSION)
+		printf(" exp");
+	else
+		printf(" r%d%+d", row->cfa.value, row->cfa_offset);
+
+	for (int reg = 0; reg < machine.nr_columns; reg++) {
+		if (row->regs[reg].rule == UNWIND_COL_UNSPECIFIED)
+			continue;
+		printf(" r%u=", machine.columns[reg]);
+		printf(formats[row->regs[reg].rule], row->regs[reg].value);
+	}
+	putchar('\n');
+}
+
+static int print_rows(const struct input *in)
+{
+	int nr_bad = 0;
+
+	machine.learn_columns = true;
+	for_each_fde(fde, &in->section) {
+		struct unwind_rows rows = { .error = fde.error };
+
+		if (!fde.error) {
+			printf("FDE %lx %lx\n", fde.start & in->address_mask,
+			       (fde.start + fde.size) & in->address_mask);
+			machine.nr_columns = 0;
+			unwind_cfi_init_rows(&rows, &fde);
+			while (unwind_cfi_next_row(&rows)) {
+				printf("%lx", (fde.start + rows.from) & in->address_mask);
+				print_row(&rows.row);
+			}
+		}
+		if (rows.error) {
+			warnx("bad record at offset %#x: %s", fde.offset,
+			      unwind_cfi_error_text(rows.error));
+			nr_bad++;
+		}
+	}
+	return !!nr_bad;
+}
+
+/* PC, SP and FP come first. The others take a register as they turn up. */
+static void assign_columns(int elf_machine)
+{
+	static const struct {
+		int elf_machine;
+		unsigned int columns[3];
+	} known[] = {
+		{ EM_X86_64, { 16, 7, 6 } },
+		{ EM_AARCH64, { 32, 31, 29 } },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(known); i++) {
+		if (known[i].elf_machine == elf_machine) {
+			memcpy(machine.columns, known[i].columns, sizeof(known[i].columns));
+			machine.nr_columns = ARRAY_SIZE(known[i].columns);
+			machine.learn_columns = true;
+			return;
+		}
+	}
+	errx(1, "unknown ELF machine %d", elf_machine);
+}
+
+/* Return how many bytes of text the FDE covers. */
+static size_t check_fde(const struct unwind_table *table, const struct unwind_fde *fde)
+{
+	struct unwind_rows rows;
+	struct unwind_rule rule;
+
+	unwind_cfi_init_rows(&rows, fde);
+	while (unwind_cfi_next_row(&rows)) {
+		unwind_cfi_lower(&rows, &rule);
+		for (unsigned long pc = fde->start + rows.from; pc < fde->start + rows.to; pc++) {
+			if (memcmp(unwind_table_lookup(table, pc), &rule, unwind_rule_size(&rule)))
+				errx(1, "the table differs from the decoder at %lx", pc);
+		}
+	}
+	return fde->size;
+}
+
+static int check_table(const struct input *in)
+{
+	struct unwind_report report = {};
+	size_t covered = 0, uncovered = 0;
+	struct unwind_table *table;
+
+	assign_columns(in->elf_machine);
+	table = machine_build(&in->section, &in->text, &report);
+	if (report.nr_bad)
+		errx(1, "%u bad records, the first at offset %#x: %s", report.nr_bad,
+		     report.named[0].offset, unwind_cfi_error_text(report.named[0].error));
+
+	for_each_fde(fde, &in->section) {
+		if (unwind_text_has_fde(&in->text, &fde))
+			covered += check_fde(table, &fde);
+	}
+	for (size_t i = 0; i < in->text.size; i++)
+		uncovered += unwind_table_lookup(table, in->text.start + i)->kind ==
+			     UNWIND_RULE_NONE;
+	if (covered + uncovered != in->text.size)
+		errx(1, "the table has rules where there is no FDE");
+
+	printf("%u rows agree over %zu bytes of text\n", table->nr_rows, covered);
+	free(table);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	bool table = argc == 3 && !strcmp(argv[1], "--table");
+	const char *path = argv[argc - 1];
+	struct input in = {};
+	int fd, status;
+	Elf *elf;
+
+	if (argc != 2 && !table)
+		errx(2, "usage: unwind-dump [--table] FILE");
+
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		err(1, "%s", path);
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+
+	read_input(elf, path, &in);
+	status = table ? check_table(&in) : print_rows(&in);
+	elf_end(elf);
+	return status;
+}

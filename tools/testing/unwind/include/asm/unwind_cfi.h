@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A model architecture, whose registers are assigned at run time. */
+#ifndef _HOST_ASM_UNWIND_CFI_H
+#define _HOST_ASM_UNWIND_CFI_H
+
+#include <linux/bits.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+
+#define READ_ONCE_NOCHECK(x)	READ_ONCE(x)
+
+enum {
+	UNWIND_REG_SAVED = UNWIND_REG_FP + 1,
+	UNWIND_REG_LR,
+	UNWIND_REG_SCRATCH,
+	UNWIND_NR_REGS = 31
+};
+
+#define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_SAVED, UNWIND_REG_PC)
+
+/* Its pt_regs begins with the PC, and then a word that is 1 in user mode. */
+#define UNWIND_PT_REGS_PC	0
+#define UNWIND_PT_REGS_MODE	sizeof(long)
+
+int unwind_arch_column_reg(unsigned int column);
+void unwind_arch_capture(unsigned long *regs);
+
+static inline bool unwind_arch_user_mode(unsigned long mode)
+{
+	return mode == 1;
+}
+
+#endif /* _HOST_ASM_UNWIND_CFI_H */

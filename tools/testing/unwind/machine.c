@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "hooks.h"
+#include "machine.h"
+
+struct machine_state machine;
+bool unwind_cfi_disabled;
+
+const struct unwind_rule unwind_arch_entry_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
+	.regs[UNWIND_REG_PC] = UNWIND_REG_PLUS(UNWIND_REG_LR, 0),
+};
+
+int unwind_arch_column_reg(unsigned int column)
+{
+	for (int reg = 0; reg < machine.nr_columns; reg++) {
+		if (machine.columns[reg] == column)
+			return reg;
+	}
+	if (!machine.learn_columns)
+		return -1;
+	if (machine.nr_columns == UNWIND_NR_REGS)
+		errx(1, "an FDE uses more than %d columns", UNWIND_NR_REGS);
+	machine.columns[machine.nr_columns] = column;
+	return machine.nr_columns++;
+}
+
+unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
+				    unsigned long addr, struct unwind_stack *stack)
+{
+	for (int id = TASK_STACK; id < NR_STACKS; id++) {
+		stack->low = (unsigned long)machine.stacks[id];
+		stack->high = stack->low + MACHINE_STACK_WORDS * sizeof(long);
+		if (stack->low && addr >= stack->low && addr < stack->high)
+			return id;
+	}
+	return UNWIND_NO_STACK;
+}
+
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+{
+	return addr == machine.root;
+}
+
+const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,
+					       enum unwind_verdict why,
+					       struct unwind_rule *scratch)
+{
+	return machine.fallback;
+}
+
+const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
+{
+	return unwind_text_has(&machine.table->text, pc) ? machine.table : NULL;
+}
+
+const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc,
+					       struct unwind_rule *scratch)
+{
+	if (unwind_cfi_find_table(pc))
+		return unwind_table_lookup(machine.table, pc);
+	unwind_cfi_blank_rule(scratch, UNWIND_RULE_NONE);
+	return scratch;
+}
+
+bool unwind_cfi_is_text(unsigned long pc)
+{
+	return unwind_cfi_find_table(pc);
+}
+
+bool unwind_cfi_unhook(struct unwind_frame_info *frame, unsigned long *regs)
+{
+	return false;
+}
+
+void unwind_cfi_count_fallback(void)
+{
+}
+
+/* The table has exactly its own size, so that ASan sees a read beyond it. */
+struct unwind_table *machine_build(const struct unwind_section *section,
+				   const struct unwind_text *text,
+				   struct unwind_report *report)
+{
+	struct unwind_table *table = malloc(unwind_cfi_work_size(section, text));
+
+	if (table) {
+		unwind_cfi_build(section, text, table, report);
+		table = realloc(table, table->bytes);
+	}
+	if (!table)
+		err(1, "building a table");
+	return table;
+}
+
+bool machine_table_agrees(const struct unwind_section *section,
+			  const struct unwind_table *table, unsigned long pc)
+{
+	struct unwind_rule found;
+
+	unwind_cfi_search(section, &table->text, pc, &found);
+	return !memcmp(unwind_table_lookup(table, pc), &found, unwind_rule_size(&found));
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Steps and verdicts, on stacks that are laid out by hand. */
+#include "test.h"
+
+#define W		((long)sizeof(long))
+#define MAX_FRAMES	(4 * MACHINE_STACK_WORDS + 4)
+
+/* Functions of 16 bytes each. These are PCs in their middles. */
+enum {
+	ROOT = TEXT + 0x08,
+	PUSHER = TEXT + 0x18,	/* [saved register] [return address] */
+	FRAMED = TEXT + 0x28,	/* FP -> [FP] [return address] */
+	LEAF = TEXT + 0x38,	/* no frame, and the return address in LR */
+	ENTRY = TEXT + 0x48,	/* [PC] [mode] [SP] [LR] */
+	SWITCHER = TEXT + 0x58,	/* [old SP] -> [return address] */
+	UNSURE = TEXT + 0x68,
+	BY_EXPR = TEXT + 0x78,	/* as PUSHER */
+	BARE = TEXT + 0x88,	/* no CFI */
+};
+
+static const struct unwind_rule frame_pointer_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.flags = UNWIND_RULE_GUESS,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, 2 * W),
+	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-W),
+	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-2 * W),
+};
+
+static unsigned long *task, *irq;
+static struct unwind_frame_info frame;
+
+struct trace {
+	int nr;
+	unsigned long pcs[MAX_FRAMES];
+};
+
+static void set_up(int root)
+{
+	size_t cie = asm_cie();
+	size_t leaf = asm_cie_with("zR", PCREL4, COL_LR, BYTES(DW_CFA_def_cfa, COL_SP, 0));
+	size_t entry = asm_cie_with("zRS", PCREL4, COL_PC, BYTES(DW_CFA_def_cfa, COL_SP, 32));
+
+	asm_fde(cie, 0x00, 16, BYTES(DW_CFA_undefined, COL_PC));
+	asm_fde(cie, 0x10, 16, BYTES(DW_CFA_def_cfa_offset, 16, DW_CFA_offset | COL_SAVED, 2));
+	asm_fde(cie, 0x20, 16, BYTES(DW_CFA_def_cfa, COL_FP, 16, DW_CFA_offset | COL_FP, 2));
+	asm_fde(leaf, 0x30, 16, BYTES());
+	asm_fde(entry, 0x40, 16, BYTES(DW_CFA_offset | COL_PC, 4, DW_CFA_offset | COL_SP, 2,
+				       DW_CFA_offset | COL_LR, 1));
+	asm_fde(cie, 0x50, 16, BYTES(DW_CFA_def_cfa_expression, 5, DW_OP_breg0 + COL_SP, 0,
+				     DW_OP_deref, DW_OP_plus_uconst, 8));
+	asm_fde(cie, 0x60, 16, BYTES(DW_CFA_undefined, COL_SP));
+	asm_fde(cie, 0x70, 16, BYTES(DW_CFA_def_cfa_expression, 4, DW_OP_breg0 + COL_SP, 0,
+				     DW_OP_lit0 + 16, DW_OP_plus, DW_CFA_expression, COL_PC, 2,
+				     DW_OP_lit0 + 8, DW_OP_minus));
+	build();
+
+	task = machine.stacks[TASK_STACK];
+	irq = machine.stacks[IRQ_STACK];
+	machine.root = (unsigned long)&task[root];
+}
+
+static void start(unsigned long pc, const unsigned long *sp)
+{
+	frame = (struct unwind_frame_info){ .known = -1, .exact = true };
+	UNW_PC(&frame) = pc;
+	UNW_SP(&frame) = (unsigned long)sp;
+	unwind_cfi_enter_stack(&frame);
+}
+
+static void put_regs(unsigned long *regs, unsigned long pc, const unsigned long *sp,
+		     unsigned long lr)
+{
+	regs[0] = pc;
+	regs[2] = (unsigned long)sp;
+	regs[3] = lr;
+}
+
+static bool add_frame(void *cookie, unsigned long pc)
+{
+	struct trace *trace = cookie;
+
+	trace->pcs[trace->nr++] = pc;
+	return trace->nr < MAX_FRAMES;
+}
+
+/* Walk step by step and by the short cut, which must agree. */
+static struct trace walk(void)
+{
+	struct unwind_frame_info fast_frame = frame;
+	struct trace slow = {}, fast = {};
+
+	unwind_cfi_walk(&fast_frame, add_frame, &fast);
+	while (unwind_cfi_step(&frame) && add_frame(&slow, UNW_PC(&frame)))
+		;
+
+	EXPECT(frame.done);
+	EXPECT_EQ(fast.nr, slow.nr);
+	EXPECT(!memcmp(fast.pcs, slow.pcs, sizeof(slow.pcs)));
+	EXPECT_EQ(fast_frame.verdict, frame.verdict);
+	EXPECT_EQ(fast_frame.verdict_pc, frame.verdict_pc);
+	return slow;
+}
+
+/* @callers ends with 0. */
+static bool walks(enum unwind_verdict verdict, const unsigned long *callers)
+{
+	struct trace trace = walk();
+	int nr = 0;
+
+	while (callers[nr] && callers[nr] == trace.pcs[nr])
+		nr++;
+	return !callers[nr] && trace.nr == nr && frame.verdict == verdict;
+}
+
+#define EXPECT_WALK(verdict, ...) \
+	EXPECT(walks(verdict, (const unsigned long[MAX_FRAMES]){ __VA_ARGS__ }))
+
+TEST(calls_and_saved_registers)
+{
+	set_up(10);
+	task[0] = 77;
+	task[1] = FRAMED;
+	task[7] = BY_EXPR;
+	task[9] = ROOT;
+	start(PUSHER, task);
+	UNW_FP(&frame) = (unsigned long)&task[6];
+	EXPECT_WALK(UNWIND_RELIABLE, FRAMED, BY_EXPR, ROOT);
+	EXPECT_EQ(frame.regs[UNWIND_REG_SAVED], 77);
+	EXPECT_EQ(frame.known, UNWIND_PRESERVED_REGS);
+}
+
+TEST(one_address_as_pc_and_as_return_address)
+{
+	const unsigned long boundary = PUSHER - 8;
+
+	set_up(2);
+	task[1] = boundary;	/* after a call that ends ROOT */
+	start(boundary, task);
+	EXPECT_WALK(UNWIND_RELIABLE, boundary);
+}
+
+TEST(interrupted_leaf_on_another_stack)
+{
+	set_up(12);
+	put_regs(&irq[8], LEAF, &task[10], PUSHER);
+	task[11] = ROOT;
+	start(ENTRY, &irq[8]);
+	EXPECT_WALK(UNWIND_RELIABLE, LEAF, PUSHER, ROOT);
+}
+
+TEST(link_register_is_lost_after_a_call)
+{
+	set_up(2);
+	task[1] = LEAF;
+	start(PUSHER, task);
+	frame.regs[UNWIND_REG_LR] = ROOT;
+	EXPECT_WALK(UNWIND_LOST_REG, LEAF);
+}
+
+TEST(user_mode_ends_the_walk_only_at_the_root)
+{
+	set_up(4);
+	task[5] = 1;
+	start(ENTRY, &task[4]);
+	EXPECT_WALK(UNWIND_RELIABLE);
+	EXPECT(frame.user && frame.entry_regs == (void *)&task[4]);
+
+	machine.root += W;
+	start(ENTRY, &task[4]);
+	EXPECT_WALK(UNWIND_BAD_END);
+	start(ROOT, task);
+	EXPECT_WALK(UNWIND_BAD_END);
+}
+
+TEST(a_stack_is_never_entered_twice)
+{
+	set_up(0);
+	task[0] = (unsigned long)&irq[4];
+	irq[4] = SWITCHER;
+	irq[5] = (unsigned long)&task[20];
+	task[20] = ROOT;
+	start(SWITCHER, task);
+	EXPECT_WALK(UNWIND_BAD_READ, SWITCHER);
+
+	irq[4] = ENTRY;
+	put_regs(&irq[5], ROOT, &task[20], 0);
+	start(SWITCHER, task);
+	EXPECT_WALK(UNWIND_BAD_SP, ENTRY);
+}
+
+TEST(sp_must_rise)
+{
+	set_up(0);
+	task[4] = (unsigned long)&task[4];
+	task[5] = FRAMED;
+	start(FRAMED, task);
+	UNW_FP(&frame) = task[4];
+	EXPECT_WALK(UNWIND_BAD_SP, FRAMED);
+
+	put_regs(&task[8], ENTRY, &task[8], 0);
+	start(ENTRY, &task[8]);
+	EXPECT_WALK(UNWIND_BAD_SP);
+}
+
+TEST(ends_of_the_stack)
+{
+	set_up(MACHINE_STACK_WORDS);
+	task[MACHINE_STACK_WORDS - 1] = ROOT;
+	start(PUSHER, &task[MACHINE_STACK_WORDS - 2]);
+	EXPECT_WALK(UNWIND_RELIABLE, ROOT);
+	start(PUSHER, &task[MACHINE_STACK_WORDS - 1]);
+	EXPECT_WALK(UNWIND_BAD_READ);
+	start(ENTRY, &task[MACHINE_STACK_WORDS - 1]);
+	EXPECT_WALK(UNWIND_BAD_READ);
+
+	/* An overflow: SP is below the stack, but the return address is on it. */
+	machine.root = (unsigned long)&task[1];
+	task[0] = ROOT;
+	put_regs(irq, PUSHER, (void *)((unsigned long)task - W), 0);
+	start(ENTRY, irq);
+	EXPECT_WALK(UNWIND_RELIABLE, PUSHER, ROOT);
+}
+
+TEST(bad_addresses)
+{
+	set_up(2);
+	task[1] = 0x4141414141414141;
+	start(PUSHER, task);
+	EXPECT_WALK(UNWIND_BAD_RETURN);
+
+	start(0, &task[2]);
+	frame.regs[UNWIND_REG_LR] = ROOT;
+	EXPECT_WALK(UNWIND_WILD_PC, ROOT);
+	start(UNSURE, task);
+	EXPECT_WALK(UNWIND_UNKNOWN);
+}
+
+TEST(the_fallback_returns_to_cfi_but_doubt_stays)
+{
+	set_up(8);
+	machine.fallback = &frame_pointer_rule;
+	task[1] = BARE;
+	task[5] = PUSHER;
+	task[7] = ROOT;
+	start(PUSHER, task);
+	UNW_FP(&frame) = (unsigned long)&task[4];
+	EXPECT_WALK(UNWIND_NO_CFI, BARE, PUSHER, ROOT);
+	EXPECT_EQ(frame.verdict_pc, BARE);
+}
+
+static unsigned long random_word(void)
+{
+	switch (random() % 8) {
+	case 0:
+		return random() % 3;
+	case 1:
+		return (unsigned long)irq + (random() % 70 - 3) * W;
+	case 2 ... 3:
+		return (unsigned long)task + (random() % 70 - 3) * W + !(random() % 16);
+	default:
+		return TEXT + random() % 0x98;
+	}
+}
+
+TEST(random_stacks_end)
+{
+	int longest = 0;
+
+	set_up(60);
+	machine.fallback = &frame_pointer_rule;
+	srandom(1);
+	for (int round = 0; round < 20000; round++) {
+		for (int i = 0; i < MACHINE_STACK_WORDS; i++) {
+			task[i] = random_word();
+			irq[i] = random_word();
+		}
+		start(random_word(), (void *)random_word());
+		UNW_FP(&frame) = random_word();
+		frame.regs[UNWIND_REG_LR] = random_word();
+		longest = max(longest, walk().nr);
+	}
+	EXPECT(longest >= 5);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table. build() itself holds it against a search at every PC. */
+#include "test.h"
+
+#define OFFSET(n)	BYTES(DW_CFA_def_cfa_offset, n)
+
+TEST(unsorted_fdes_across_blocks)
+{
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0xf00, 0x100, OFFSET(32));
+	asm_fde(cie, 0x0ff, 0x402, OFFSET(24));
+	asm_fde(cie, 0x010, 0x0ef, OFFSET(16));
+	build();
+	EXPECT_EQ(rule_at(0x00f)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x0fe)->cfa.offset, 16);
+	EXPECT_EQ(rule_at(0x0ff)->cfa.offset, 24);
+	EXPECT_EQ(rule_at(0x500)->cfa.offset, 24);
+	EXPECT_EQ(rule_at(0x501)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0xfff)->cfa.offset, 32);
+	/* Three in block 0, one for blocks 1 to 5, one in 5, one for 6 to e, one in f. */
+	EXPECT_EQ(machine.table->nr_rows, 7);
+}
+
+TEST(equal_rules_are_stored_once)
+{
+	size_t cie = asm_cie();
+
+	for (int i = 0; i < 40; i++)
+		asm_fde(cie, 8 * i, 4, OFFSET(8 + i % 2 * 8));
+	build();
+	EXPECT_EQ(machine.table->nr_rules, 4);	/* with none and unknown */
+}
+
+TEST(an_empty_fde_hides_nothing)
+{
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0, 0, OFFSET(64));
+	asm_fde(cie, 0, 8, OFFSET(16));
+	asm_fde(cie, 8, 8, OFFSET(24));
+	asm_fde(cie, 8, 0, OFFSET(64));
+	build();
+	EXPECT_EQ(rule_at(0)->cfa.offset, 16);
+	EXPECT_EQ(rule_at(8)->cfa.offset, 24);
+	EXPECT_EQ(report.nr_bad, 0);
+}
+
+TEST(overlapping_fdes_are_all_unknown)
+{
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0x10, 0x300, OFFSET(16));
+	asm_fde(cie, 0x20, 8, OFFSET(24));
+	asm_fde(cie, 0x300, 0x20, OFFSET(24));
+	asm_fde(cie, 0x320, 8, OFFSET(32));
+	build();
+	EXPECT_EQ(rule_at(0x10)->kind, UNWIND_RULE_UNKNOWN);
+	EXPECT_EQ(rule_at(0x31f)->kind, UNWIND_RULE_UNKNOWN);
+	EXPECT_EQ(rule_at(0x320)->cfa.offset, 32);
+	EXPECT_EQ(report.nr_bad, 3);
+}
+
+TEST(an_fde_outside_the_text_is_left_out)
+{
+	size_t cie = asm_cie();
+
+	asm_fde(cie, -4, 8, BYTES());
+	asm_fde(cie, TEXT_SIZE - 4, 8, BYTES());
+	asm_fde(cie, 0x100, -1, BYTES());
+	build();
+	EXPECT_EQ(machine.table->nr_rows, 1);
+	EXPECT_EQ(rule_at(0x100)->kind, UNWIND_RULE_NONE);
+}
+
+TEST(bad_records_are_counted_once_for_a_section)
+{
+	const struct unwind_text other = { TEXT + TEXT_SIZE, 16 };
+
+	for (int i = 0; i < 20; i++)
+		asm_fde(-64, i, 1, BYTES());
+	build();
+	free(machine_build(&section, &other, &report));
+	EXPECT_EQ(report.nr_bad, 20);
+}
+
+TEST(randomly_damaged_sections)
+{
+	srandom(1);
+	for (int round = 0; round < 100; round++) {
+		size_t cie;
+
+		asm_reset();
+		cie = asm_cie();
+		for (int i = 0; i < 3; i++)
+			asm_fde(cie, 0x1f0 * i, 0x180,
+				BYTES(ADVANCE(1), DW_CFA_def_cfa_offset, 16, DW_CFA_remember_state,
+				      DW_CFA_advance_loc1, 0xf0, DW_CFA_expression, COL_FP, 2,
+				      DW_OP_lit0, DW_OP_plus, ADVANCE(9), DW_CFA_restore_state));
+		for (int i = 0; i <= round % 4; i++)
+			section_bytes[random() % section.size] = random();
+		build();
+	}
+}
