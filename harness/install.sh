@@ -58,6 +58,7 @@ test | test-all)
 	for tool in sparse shellcheck flake8 mypy gdb-multiarch file; do
 		need $tool $tool
 	done
+	need python3-pytest pytest-3
 	;;
 esac
 

@@ -17,6 +17,7 @@ class Target:
     console: str
     configs: tuple[str, ...]    # fragments in configs/
     cpus: int = 2
+    cmdline: str = ""
 
 
 TARGETS = {target.name: target for target in (
@@ -24,7 +25,8 @@ TARGETS = {target.name: target for target in (
            ("qemu-system-x86_64",), "ttyS0", ("x86_64",)),
     Target("arm64", "arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image",
            ("qemu-system-aarch64", "-machine", "virt,gic-version=3",
-            "-cpu", "max,pauth-impdef=on"), "ttyAMA0", ("arm64",)),
+            "-cpu", "max,pauth-impdef=on"), "ttyAMA0", ("arm64",),
+           cmdline="irqchip.gicv3_pseudo_nmi=1"),
 )}
 
 # Those that `make test` covers when TARGET is not set.

@@ -47,8 +47,11 @@ void unwind_cfi_finish(struct unwind_frame_info *frame)
 		smp_rmb(); /* the stack, then on_cpu */
 		ran = is_on_cpu(task);
 		smp_rmb(); /* on_cpu, then the count; see finish_task() */
-		if (ran || nr_switches(task) != frame->switches)
-			unwind_cfi_doubt(frame, UNWIND_RUNNING);
+		if (ran || nr_switches(task) != frame->switches) {
+			/* This explains whatever else went wrong. */
+			frame->only_ran = !frame->verdict;
+			frame->verdict = UNWIND_RUNNING;
+		}
 	}
 	unwind_cfi_count_walk(frame);
 }

@@ -49,7 +49,9 @@ EXPORT_SYMBOL_GPL(unwind_verdict_name);
  * @info: the walk
  * @loglvl: a KERN_* level
  *
- * Print one line, or nothing if there is no such reason.
+ * Print one line, or nothing if the walk went from rule to rule down to the
+ * root. Printing a trace is so slow that a healthy task may well run meanwhile,
+ * so that alone is not worth a line.
  */
 void unwind_print_verdict(const struct unwind_frame_info *info, const char *loglvl)
 {
@@ -57,7 +59,7 @@ void unwind_print_verdict(const struct unwind_frame_info *info, const char *logl
 	const char *text = verdicts[info->verdict].text;
 	void *pc = (void *)info->verdict_pc;
 
-	if (!info->verdict)
+	if (!info->verdict || info->only_ran)
 		return;
 
 	if (info->verdict == UNWIND_RUNNING || info->verdict == UNWIND_DISABLED)

@@ -21,7 +21,7 @@
 	    ".popsection")
 
 #ifdef CONFIG_MITIGATION_RETPOLINE
-#define CALL_RDI	"cs call __x86_indirect_thunk_rdi\n"
+#define CALL_RDI	".byte 0x2e\ncall __x86_indirect_thunk_rdi\n"
 #else
 #define CALL_RDI	"call *%rdi\n"
 #endif

@@ -85,7 +85,7 @@ noinline void step_noreturn(struct chain *chain)
 	never_return(chain);
 }
 
-static void from_no_cfi(void)
+static void on_no_cfi(void)
 {
 	note_caller(active);
 	call_next(active);
@@ -96,7 +96,7 @@ noinline void step_no_cfi(struct chain *chain)
 	note_caller(chain);
 	note_self(chain);
 	active = chain;
-	unwind_test_no_cfi(from_no_cfi);
+	unwind_test_no_cfi(on_no_cfi);
 	barrier();
 }
 
@@ -123,7 +123,7 @@ static void note_exception(struct chain *chain, struct pt_regs *regs)
 	chain->regs_notes = chain->nr_notes;
 }
 
-static void from_tasklet(struct tasklet_struct *tasklet)
+static void on_tasklet(struct tasklet_struct *tasklet)
 {
 	struct visit *visit = container_of(tasklet, struct visit, tasklet);
 
@@ -139,14 +139,14 @@ noinline void step_softirq(struct chain *chain)
 
 	note_caller(chain);
 	note_self(chain);
-	tasklet_setup(&visit.tasklet, from_tasklet);
+	tasklet_setup(&visit.tasklet, on_tasklet);
 	local_bh_disable();
 	tasklet_schedule(&visit.tasklet);
 	local_bh_enable();
 	tasklet_kill(&visit.tasklet);
 }
 
-static enum hrtimer_restart from_timer(struct hrtimer *timer)
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
 	struct visit *visit = container_of(timer, struct visit, timer);
 	struct pt_regs *regs = get_irq_regs();
@@ -175,9 +175,9 @@ static __always_inline void await_timer(struct chain *chain, bool via_tasklet)
 {
 	struct visit visit = { .chain = chain, .via_tasklet = via_tasklet };
 
-	tasklet_setup(&visit.tasklet, from_tasklet);
+	tasklet_setup(&visit.tasklet, on_tasklet);
 	hrtimer_init_on_stack(&visit.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	visit.timer.function = from_timer;
+	visit.timer.function = on_timer;
 
 	preempt_disable();
 	hrtimer_start(&visit.timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);
@@ -203,7 +203,7 @@ noinline void step_irq_exit(struct chain *chain)
 
 static bool nmi_over;
 
-static void from_nmi(struct pt_regs *regs)
+static void on_nmi(struct pt_regs *regs)
 {
 	unsigned long pc = instruction_pointer(regs);
 
@@ -240,7 +240,7 @@ noinline void step_nmi(struct chain *chain)
 
 bool chain_catch_nmi(bool on)
 {
-	return unwind_test_catch_nmi(on ? from_nmi : NULL);
+	return unwind_test_catch_nmi(on ? on_nmi : NULL);
 }
 
 /* What a fault at @pc would have saved, had the leaf been called there. */
@@ -256,12 +256,12 @@ static __always_inline void fault_at(struct pt_regs *regs, unsigned long pc)
 	instruction_pointer_set(regs, real_pc);
 }
 
-static void from_fault(struct pt_regs *regs)
+static void on_fault(struct pt_regs *regs)
 {
 	fault_at(regs, instruction_pointer(regs));
 }
 
-static void from_null_call(struct pt_regs *regs)
+static void on_null_call(struct pt_regs *regs)
 {
 	fault_at(regs, 0);
 }
@@ -278,7 +278,7 @@ noinline void step_fault(struct chain *chain)
 {
 	note_caller(chain);
 	note_self(chain);
-	provoke_fault(chain, from_fault);
+	provoke_fault(chain, on_fault);
 }
 
 /* A real call through NULL would oops. This differs from it only in the PC. */
@@ -286,7 +286,7 @@ noinline void step_null_call(struct chain *chain)
 {
 	note_caller(chain);
 	note_self(chain);
-	provoke_fault(chain, from_null_call);
+	provoke_fault(chain, on_null_call);
 }
 
 static int step_through(struct unwind_frame_info *info, void *trace)

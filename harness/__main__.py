@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""python3 -m harness GOAL: what the Makefile runs for each of its goals."""
+
+import os
+import signal
+import sys
+
+from . import bench, demo, export, settings, targets, tree
+from .process import Failure
+
+
+def _test(marker: str) -> None:
+    targets.chosen()
+    variables = {"TARGET": settings.TARGET, "LINUX": str(settings.LINUX or ""),
+                 "CACHE": str(settings.CACHE)}
+    os.execvpe("pytest-3", ["pytest-3", "harness/tests", "-m", marker,
+                            "-k", settings.ONLY], {**os.environ, **variables})
+
+
+def _series() -> None:
+    if not settings.OUT:
+        raise Failure("say where to: make series OUT=dir")
+    print(*export.series(tree.repository(), settings.OUT), sep="\n")
+
+
+def _apply() -> None:
+    if not settings.LINUX:
+        raise Failure("say to which tree: make apply LINUX=dir")
+    print(export.apply(settings.LINUX))
+
+
+def _save() -> None:
+    tree.save(tree.repository(), settings.CHECKOUT)
+    print("Saved. git status shows what changed.")
+
+
+GOALS = {
+    "run": lambda: demo.run(targets.chosen()[0]),
+    "bench": lambda: bench.run(targets.chosen()[0]),
+    "test": lambda: _test("not slow"),
+    "test-all": lambda: _test("slow"),
+    "series": _series,
+    "apply": _apply,
+    "tree": lambda: print(tree.synced()),
+    "save": _save,
+}
+
+# Unwind as on Ctrl-C, so that builds and guests are killed too.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+try:
+    GOALS[sys.argv[1]]()
+except (Failure, OSError) as error:
+    sys.exit(f"error: {error}")
+except KeyboardInterrupt:
+    sys.exit("interrupted")

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GUEST_H
+#define GUEST_H
+
+void say(const char *format, ...);
+int show_perf_callchain(const char *event);
+
+#endif

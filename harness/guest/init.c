@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The guest's only program. It runs the lines of /script, each in a child, as
+ * an oops kills its process. All output goes through the kernel's log, which
+ * keeps it in order with the kernel's own.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "guest.h"
+
+void say(const char *format, ...)
+{
+	int kmsg = open("/dev/kmsg", O_WRONLY);
+	char text[900];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	dprintf(kmsg, "guest: %s\n", text);
+	close(kmsg);
+}
+
+static int cat(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char line[800];
+
+	if (!file)
+		return -1;
+	while (fgets(line, sizeof(line), file))
+		say("%.*s", (int)strcspn(line, "\n"), line);
+	return ferror(file) ? -1 : fclose(file);
+}
+
+static int write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -1 : 0;
+}
+
+/* Show /proc/PID/@file of a process that is waiting to read from a pipe. */
+static int show_sleeper(const char *file)
+{
+	char path[64], byte;
+	int ends[2];
+	pid_t pid;
+
+	if (pipe(ends))
+		return -1;
+	pid = fork();
+	if (!pid) {
+		close(ends[1]);
+		_exit(read(ends[0], &byte, 1));
+	}
+	usleep(500000);
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	return cat(path);
+}
+
+static int run(char *rest)
+{
+	const char *command = strsep(&rest, " ");
+	const char *first = strsep(&rest, " ") ?: "";
+
+	if (!strcmp(command, "cat"))
+		return cat(first);
+	if (!strcmp(command, "write"))
+		return write_file(first, rest ?: "\n");
+	if (!strcmp(command, "insmod"))
+		return syscall(SYS_finit_module, open(first, O_RDONLY), rest ?: "", 0);
+	if (!strcmp(command, "rmmod"))
+		return syscall(SYS_delete_module, first, 0);
+	if (!strcmp(command, "sleeper"))
+		return show_sleeper(first);
+	if (!strcmp(command, "perf"))
+		return show_perf_callchain(first);
+	errno = ENOSYS;
+	return -1;
+}
+
+int main(void)
+{
+	FILE *script = fopen("/script", "r");
+	char line[512];
+
+	mount("proc", "/proc", "proc", 0, NULL);
+	mount("sysfs", "/sys", "sysfs", 0, NULL);
+	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
+
+	while (script && fgets(line, sizeof(line), script)) {
+		pid_t pid;
+
+		line[strcspn(line, "\n")] = '\0';
+		say("$ %s", line);
+		pid = fork();
+		if (!pid) {
+			if (run(line))
+				say("error: %m");
+			_exit(0);
+		}
+		waitpid(pid, NULL, 0);
+	}
+	say("$ exit");
+	return reboot(RB_AUTOBOOT);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Traces and crashes in an out-of-tree module: write to its "action" parameter. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+#include <linux/string.h>
+#include <linux/unwind.h>
+
+#define __frame	noinline __noclone
+
+static int *null_pointer;
+static void (*null_function)(void);
+
+static int print_frames(struct unwind_frame_info *info, void *unused)
+{
+	do
+		pr_info("frame %pB\n", (void *)UNW_PC(info));
+	while (!unwind(info));
+	pr_info("verdict %s\n", unwind_verdict_name(info->verdict));
+	return 0;
+}
+
+static __frame void demo_walk(void)
+{
+	struct unwind_frame_info info;
+
+	unwind_init_running(&info, print_frames, NULL);
+}
+
+static __frame void demo_dump(void)
+{
+	dump_stack();
+}
+
+static __frame void demo_warn(void)
+{
+	WARN(1, "a warning, on request\n");
+}
+
+static __frame void demo_leaf(int *pointer)
+{
+	WRITE_ONCE(*pointer, 1);
+}
+
+static __frame void demo_oops(void)
+{
+	demo_leaf(READ_ONCE(null_pointer));
+}
+
+static __frame void demo_null_call(void)
+{
+	READ_ONCE(null_function)();
+}
+
+static __frame void demo_recurse(unsigned long depth)
+{
+	char local[600];
+
+	barrier_data(local);
+	if (depth)
+		demo_recurse(depth - 1);
+	barrier_data(local);
+}
+
+static __frame void demo_overflow(void)
+{
+	demo_recurse(THREAD_SIZE);
+}
+
+static __frame int demo_action(const char *name, const struct kernel_param *kp)
+{
+	if (sysfs_streq(name, "walk"))
+		demo_walk();
+	else if (sysfs_streq(name, "dump"))
+		demo_dump();
+	else if (sysfs_streq(name, "warn"))
+		demo_warn();
+	else if (sysfs_streq(name, "oops"))
+		demo_oops();
+	else if (sysfs_streq(name, "null_call"))
+		demo_null_call();
+	else if (sysfs_streq(name, "overflow"))
+		demo_overflow();
+	else
+		return -EINVAL;
+	return 0;
+}
+module_param_call(action, demo_action, NULL, NULL, 0200);
+
+static int __init demo_init(void)
+{
+	demo_dump();
+	return 0;
+}
+module_init(demo_init);
+
+static void __exit demo_exit(void)
+{
+	demo_dump();
+}
+module_exit(demo_exit);
+
+MODULE_DESCRIPTION("Traces and crashes for the CFI unwinder's tests");
+MODULE_LICENSE("GPL");

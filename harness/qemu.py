@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Booting a kernel under QEMU, with a script for guest/init.c to run."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from .kernel import Kernel
+from .process import Command, log_failure, output, step
+from .settings import HARNESS
+
+TIME_LIMIT = 300
+
+# Time then counts instructions, and an interrupt can land on any of them.
+ICOUNT = ("-icount", "shift=5,sleep=off", "-rtc", "clock=vm")
+NS_PER_INSTRUCTION = 32
+
+DEBUGFS = "/sys/kernel/debug"
+ACTION = "write /sys/module/unwind_demo/parameters/action"
+DUMP_NESTED = "write /sys/module/unwind_test/parameters/dump_nested 1"
+
+
+@functools.cache
+def _init(kernel: Kernel) -> Path:
+    program = kernel.dir / "guest-init"
+    output([f"{kernel.target.cross}gcc", "-static", "-O2", "-Wall", "-Werror",
+            "-o", program, *(HARNESS / "guest").glob("*.c")])
+    return program
+
+
+@functools.cache
+def demo_module(kernel: Kernel) -> Path:
+    return kernel.build_modules("modules") / "unwind_demo.ko"
+
+
+def _initramfs(kernel: Kernel, script: Sequence[str],
+               files: Sequence[Path]) -> Path:
+    script_file = kernel.dir / "guest-script"
+    script_file.write_text("".join(f"{line}\n" for line in script))
+    entries = [f"dir /{name} 755 0 0" for name in ("dev", "proc", "sys")]
+    entries += ["nod /dev/console 600 0 0 c 5 1",
+                "nod /dev/kmsg 600 0 0 c 1 11",
+                f"file /init {_init(kernel)} 755 0 0",
+                f"file /script {script_file} 644 0 0"]
+    entries += [f"file /{file.name} {file} 644 0 0" for file in files]
+    archive = kernel.dir / "guest.cpio"
+    output(["sh", "-c", 'usr/gen_init_cpio - >"$0"', archive], kernel.dir,
+           stdin="\n".join(entries) + "\n")
+    return archive
+
+
+def qemu_command(kernel: Kernel, script: Sequence[str] = (),
+                 files: Sequence[Path] = (), cmdline: str = "",
+                 cpus: int = 0) -> Command:
+    target = kernel.target
+    return [*target.qemu, "-accel", "tcg", "-nodefaults", "-no-reboot",
+            "-display", "none", "-serial", "stdio", "-m", "256",
+            "-smp", str(cpus or target.cpus),
+            "-kernel", kernel.dir / target.image,
+            "-initrd", _initramfs(kernel, script, files),
+            "-append", f"console={target.console} {target.cmdline} panic=-1 "
+            f"ignore_loglevel printk.devkmsg=on kunit.enable=0 {cmdline}"]
+
+
+class Console:
+    """A boot's log, cut up by the lines of its script."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.boot, *parts = text.split("\nguest: $ ")
+        self.parts = [part.partition("\n")[::2] for part in parts]
+
+    def after(self, command: str, nth: int = 0) -> str:
+        """What was logged while `command` ran for the nth time."""
+        return [text for line, text in self.parts if line == command][nth]
+
+
+def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
+         files: Sequence[Path] = (), cmdline: str = "", cpus: int = 0,
+         icount: bool = False, panics: bool = False) -> Console:
+    log = kernel.log(name)
+    command = qemu_command(kernel, script, files, cmdline, cpus)
+    text = step(f"Booting for {name} ({kernel.name})",
+                [*command, *(ICOUNT if icount else ())], log,
+                limit=TIME_LIMIT)
+    if ("Kernel panic" if panics else "guest: $ exit") not in text:
+        raise log_failure("the guest did not get to the end of its script",
+                          log)
+    return Console(text)
