@@ -41,8 +41,11 @@ def read_log(log: Path) -> str:
 
 
 def log_failure(what: str, log: Path) -> Failure:
-    tail = "\n".join(read_log(log).splitlines()[-TAIL_LINES:])
-    return Failure(f"{what}:\n{tail}\nThe whole log is {log}")
+    lines = read_log(log).splitlines()
+    # A parallel make goes on for a while after the error that stops it.
+    errors = [line for line in lines[:-TAIL_LINES] if "error:" in line.lower()]
+    return Failure("\n".join([f"{what}:", *errors[:5], *lines[-TAIL_LINES:],
+                              f"The whole log is {log}"]))
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ ICOUNT = ("-icount", "shift=5,sleep=off", "-rtc", "clock=vm")
 NS_PER_INSTRUCTION = 32
 
 DEBUGFS = "/sys/kernel/debug"
-ACTION = "write /sys/module/unwind_demo/parameters/action"
+ACTION = f"write {DEBUGFS}/unwind_demo"
 DUMP_NESTED = "write /sys/module/unwind_test/parameters/dump_nested 1"
 
 

@@ -3,6 +3,6 @@
 #define GUEST_H
 
 void say(const char *format, ...);
-int show_perf_callchain(const char *event);
+int show_perf_callchains(const char *event);
 
 #endif

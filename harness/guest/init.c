@@ -7,6 +7,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,15 +22,15 @@
 
 void say(const char *format, ...)
 {
-	int kmsg = open("/dev/kmsg", O_WRONLY);
-	char text[900];
+	FILE *kmsg = fopen("/dev/kmsg", "w");
 	va_list args;
 
+	fputs("guest: ", kmsg);
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	vfprintf(kmsg, format, args);
 	va_end(args);
-	dprintf(kmsg, "guest: %s\n", text);
-	close(kmsg);
+	fputc('\n', kmsg);
+	fclose(kmsg);
 }
 
 static int cat(const char *path)
@@ -75,6 +76,8 @@ static int run(char *rest)
 	const char *command = strsep(&rest, " ");
 	const char *first = strsep(&rest, " ") ?: "";
 
+	if (!strcmp(command, "fifo"))
+		return sched_setscheduler(1, SCHED_FIFO, &(struct sched_param){ 1 });
 	if (!strcmp(command, "cat"))
 		return cat(first);
 	if (!strcmp(command, "write"))
@@ -86,8 +89,8 @@ static int run(char *rest)
 	if (!strcmp(command, "sleeper"))
 		return show_sleeper(first);
 	if (!strcmp(command, "perf"))
-		return show_perf_callchain(first);
-	errno = ENOSYS;
+		return show_perf_callchains(first);
+	errno = EINVAL;
 	return -1;
 }
 
@@ -108,7 +111,7 @@ int main(void)
 		pid = fork();
 		if (!pid) {
 			if (run(line))
-				say("error: %m");
+				say("error: %s", strerror(errno));
 			_exit(0);
 		}
 		waitpid(pid, NULL, 0);

@@ -13,7 +13,8 @@ typedef void (*unwind_test_handler)(struct pt_regs *regs);
 extern const char * const unwind_test_root[];
 
 /* A function between the entry code and the handler, for faults and for NMIs. */
-extern const char unwind_test_fault_entry[], unwind_test_nmi_entry[];
+extern const char * const unwind_test_fault_entry;
+extern const char * const unwind_test_nmi_entry;
 
 /* Call @fn from code that has no CFI, but a frame that the fallback can follow. */
 void unwind_test_no_cfi(void (*fn)(void));

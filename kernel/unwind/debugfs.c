@@ -42,6 +42,7 @@ static int stats_show(struct seq_file *m, void *unused)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
+		/* Walks go on meanwhile, and a torn snapshot will do. */
 		struct unwind_stats one = data_race(per_cpu(unwind_cfi_stats, cpu));
 
 		for (int i = 0; i < UNWIND_NR_VERDICTS; i++)

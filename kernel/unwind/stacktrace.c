@@ -8,8 +8,8 @@
 
 /* A walk of the current stack begins with the caller of whoever inlines this. */
 static __always_inline enum unwind_verdict
-walk(stack_trace_consume_fn consume, void *cookie, struct task_struct *task,
-     struct pt_regs *regs)
+walk_stack(stack_trace_consume_fn consume, void *cookie, struct task_struct *task,
+	   struct pt_regs *regs)
 {
 	struct unwind_frame_info frame;
 	bool rcu;
@@ -38,11 +38,11 @@ walk(stack_trace_consume_fn consume, void *cookie, struct task_struct *task,
 noinline void arch_stack_walk(stack_trace_consume_fn consume_entry, void *cookie,
 			      struct task_struct *task, struct pt_regs *regs)
 {
-	walk(consume_entry, cookie, task ?: current, regs);
+	walk_stack(consume_entry, cookie, task ?: current, regs);
 }
 
 noinline int arch_stack_walk_reliable(stack_trace_consume_fn consume_entry,
 				      void *cookie, struct task_struct *task)
 {
-	return walk(consume_entry, cookie, task, NULL) ? -EINVAL : 0;
+	return walk_stack(consume_entry, cookie, task, NULL) ? -EINVAL : 0;
 }

@@ -134,12 +134,12 @@ static enum unwind_verdict recover_regs(const struct unwind_frame_info *frame,
 
 		error = locate(frame, rule, rule->regs[reg], &cfa, &caller->regs[reg],
 			       reg == UNWIND_REG_PC ? &caller->pc_slot : &slot);
-		if (!error)
-			caller->known |= BIT(reg);
-		else if (reg == UNWIND_REG_PC || reg == UNWIND_REG_SP)
+		if (error && (reg == UNWIND_REG_PC || reg == UNWIND_REG_SP))
 			return error;
-		else
+		if (error)
 			caller->known &= ~BIT(reg);
+		else
+			caller->known |= BIT(reg);
 	}
 	return UNWIND_RELIABLE;
 }

@@ -12,6 +12,8 @@
 #ifndef _UNWIND_TABLE_H
 #define _UNWIND_TABLE_H
 
+#include <linux/sizes.h>
+
 #include "rule.h"
 
 /* As far as a row's one-byte offset reaches. */
@@ -20,7 +22,7 @@
 /* A rule's number is its offset in these units. */
 #define UNWIND_RULE_UNIT	8
 
-#define UNWIND_MAX_TEXT		(1 << 30)
+#define UNWIND_MAX_TEXT		SZ_1G
 
 struct unwind_table_row {
 	u8 offset;

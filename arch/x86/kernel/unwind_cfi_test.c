@@ -27,8 +27,8 @@
 #endif
 
 const char * const unwind_test_root[] = { "ret_from_fork", "ret_from_fork_asm", NULL };
-const char unwind_test_fault_entry[] = "exc_invalid_op";
-const char unwind_test_nmi_entry[] = "exc_nmi";
+const char * const unwind_test_fault_entry = "exc_invalid_op";
+const char * const unwind_test_nmi_entry = "exc_nmi";
 
 FUNCTION(unwind_test_no_cfi,
 	 ASM_ENDBR

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Traces and crashes in an out-of-tree module: write to its "action" parameter. */
+/* Traces and crashes in an out-of-tree module: write to its file in debugfs. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/string.h>
 #include <linux/unwind.h>
-
-#define __frame	noinline __noclone
 
 static int *null_pointer;
 static void (*null_function)(void);
@@ -20,39 +19,39 @@ static int print_frames(struct unwind_frame_info *info, void *unused)
 	return 0;
 }
 
-static __frame void demo_walk(void)
+static noinline __noclone void demo_walk(void)
 {
 	struct unwind_frame_info info;
 
 	unwind_init_running(&info, print_frames, NULL);
 }
 
-static __frame void demo_dump(void)
+static noinline __noclone void demo_dump(void)
 {
 	dump_stack();
 }
 
-static __frame void demo_warn(void)
+static noinline __noclone void demo_warn(void)
 {
 	WARN(1, "a warning, on request\n");
 }
 
-static __frame void demo_leaf(int *pointer)
+static noinline __noclone void demo_leaf(int *pointer)
 {
 	WRITE_ONCE(*pointer, 1);
 }
 
-static __frame void demo_oops(void)
+static noinline __noclone void demo_oops(void)
 {
 	demo_leaf(READ_ONCE(null_pointer));
 }
 
-static __frame void demo_null_call(void)
+static noinline __noclone void demo_null_call(void)
 {
 	READ_ONCE(null_function)();
 }
 
-static __frame void demo_recurse(unsigned long depth)
+static noinline __noclone void demo_recurse(unsigned long depth)
 {
 	char local[600];
 
@@ -62,13 +61,19 @@ static __frame void demo_recurse(unsigned long depth)
 	barrier_data(local);
 }
 
-static __frame void demo_overflow(void)
+static noinline __noclone void demo_overflow(void)
 {
 	demo_recurse(THREAD_SIZE);
 }
 
-static __frame int demo_action(const char *name, const struct kernel_param *kp)
+/* Unlike a write to a module parameter, this holds no lock when it dies. */
+static ssize_t demo_action(struct file *file, const char __user *buf, size_t count, loff_t *pos)
 {
+	char name[16] = "";
+
+	if (copy_from_user(name, buf, min(count, sizeof(name) - 1)))
+		return -EFAULT;
+
 	if (sysfs_streq(name, "walk"))
 		demo_walk();
 	else if (sysfs_streq(name, "dump"))
@@ -83,12 +88,17 @@ static __frame int demo_action(const char *name, const struct kernel_param *kp)
 		demo_overflow();
 	else
 		return -EINVAL;
-	return 0;
+	return count;
 }
-module_param_call(action, demo_action, NULL, NULL, 0200);
+
+static const struct file_operations demo_fops = {
+	.owner = THIS_MODULE,
+	.write = demo_action,
+};
 
 static int __init demo_init(void)
 {
+	debugfs_create_file(KBUILD_MODNAME, 0200, NULL, NULL, &demo_fops);
 	demo_dump();
 	return 0;
 }
@@ -96,6 +106,7 @@ module_init(demo_init);
 
 static void __exit demo_exit(void)
 {
+	debugfs_lookup_and_remove(KBUILD_MODNAME, NULL);
 	demo_dump();
 }
 module_exit(demo_exit);

@@ -22,31 +22,29 @@
 /* Long enough to get out of the handler at 32 ns an instruction. */
 #define MIN_INTERVAL_NS		(100 * NSEC_PER_USEC)
 
-#define __sampled	noinline __noclone
-
 static unsigned long sink;
 static bool sampling, in_library;
 
-static __sampled unsigned long sampled_leaf(unsigned long n)
+static noinline __noclone unsigned long sampled_leaf(unsigned long n)
 {
 	return READ_ONCE(sink) * 3 + n;
 }
 
 /* On x86 this moves SP in inline asm, which the compiler's CFI would miss. */
-static __sampled unsigned long sampled_flags(unsigned long n)
+static noinline __noclone unsigned long sampled_flags(unsigned long n)
 {
 	return irqs_disabled() + n;
 }
 
 /* The first way out needs no frame. */
-static __sampled unsigned long sampled_shrink_wrapped(unsigned long n)
+static noinline __noclone unsigned long sampled_shrink_wrapped(unsigned long n)
 {
 	if (n & 1)
 		return n;
 	return sampled_flags(n) ^ n;
 }
 
-static __sampled unsigned long sampled_library(unsigned long n)
+static noinline __noclone unsigned long sampled_library(unsigned long n)
 {
 	char from[256], to[256];
 	size_t size = 1 + n % sizeof(from);
@@ -62,7 +60,7 @@ static __sampled unsigned long sampled_library(unsigned long n)
 	return to[0];
 }
 
-static __sampled unsigned long sampled_realigned(unsigned long n)
+static noinline __noclone unsigned long sampled_realigned(unsigned long n)
 {
 	unsigned long local __aligned(64) = n;
 	unsigned long *extra = __builtin_alloca(8 + (n & 8));
@@ -72,7 +70,7 @@ static __sampled unsigned long sampled_realigned(unsigned long n)
 	return sampled_leaf(local) + local;
 }
 
-static __sampled unsigned long sampled_alloca(unsigned long n)
+static noinline __noclone unsigned long sampled_alloca(unsigned long n)
 {
 	unsigned long *local = __builtin_alloca(8 + (n & 24));
 
@@ -81,18 +79,18 @@ static __sampled unsigned long sampled_alloca(unsigned long n)
 	return sampled_realigned(n) + *local;
 }
 
-static __sampled unsigned long sampled_tail_callee(unsigned long n)
+static noinline __noclone unsigned long sampled_tail_callee(unsigned long n)
 {
 	return READ_ONCE(sink) ^ n;
 }
 
-static __sampled unsigned long sampled_tail_caller(unsigned long n)
+static noinline __noclone unsigned long sampled_tail_caller(unsigned long n)
 {
 	return sampled_tail_callee(n + 5);
 }
 
 /* It keeps many values across calls, so it has a long prologue. */
-static __sampled unsigned long sampled_body(unsigned long n)
+static noinline __noclone unsigned long sampled_body(unsigned long n)
 {
 	unsigned long a = sampled_shrink_wrapped(n);
 	unsigned long b = sampled_library(n);
@@ -103,7 +101,7 @@ static __sampled unsigned long sampled_body(unsigned long n)
 }
 
 /* With softirqs and preemption off, nothing else can be interrupted. */
-static __sampled unsigned long sampled_loop(unsigned long n)
+static noinline __noclone unsigned long sampled_loop(unsigned long n)
 {
 	WRITE_ONCE(sampling, true);
 	do
@@ -131,8 +129,7 @@ static struct function {
 	{ sampled_tail_callee, sampled_body },
 };
 
-#define for_each_function(f) \
-	for (struct function *f = functions; f < functions + ARRAY_SIZE(functions); f++)
+static const struct function * const functions_end = functions + ARRAY_SIZE(functions);
 
 static struct {
 	struct sampler_result result;
@@ -146,7 +143,7 @@ static struct {
 
 static struct function *function_at(unsigned long pc)
 {
-	for_each_function(f) {
+	for (struct function *f = functions; f < functions_end; f++) {
 		if (pc - (unsigned long)f->start < f->size)
 			return f;
 	}
@@ -271,7 +268,7 @@ int sampler_run(unsigned int samples, struct sampler_result *result)
 	hrtimer_init(&run.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	run.timer.function = tick;
 
-	for_each_function(f) {
+	for (struct function *f = functions; f < functions_end; f++) {
 		bitmap_zero(f->hit, MAX_FUNCTION_SIZE);
 		if (!kallsyms_lookup_size_offset((unsigned long)f->start, &f->size, &offset))
 			return -ENOENT;
@@ -283,7 +280,7 @@ int sampler_run(unsigned int samples, struct sampler_result *result)
 	wait_for_completion(&run.done);
 
 	*result = run.result;
-	for_each_function(f) {
+	for (struct function *f = functions; f < functions_end; f++) {
 		result->pcs += bitmap_weight(f->hit, MAX_FUNCTION_SIZE);
 		result->functions_missed += bitmap_empty(f->hit, MAX_FUNCTION_SIZE);
 	}

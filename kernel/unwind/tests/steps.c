@@ -163,7 +163,8 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 	}
 
-	chain_note(visit->chain, NOTE_THROUGH, 0, "hrtimer_interrupt");
+	chain_note(visit->chain, NOTE_THROUGH, 0,
+		   hrtimer_is_hres_active(timer) ? "hrtimer_interrupt" : "hrtimer_run_queues");
 	note_caller(visit->chain);
 	call_next(visit->chain);
 	WRITE_ONCE(visit->over, true);

@@ -3,6 +3,7 @@
 #include <kunit/unwind.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 
@@ -22,9 +23,9 @@ static const char *outermost_function(void)
 	return *name;
 }
 
-static int do_nothing(void *unused)
+static int just_exit(void *unused)
 {
-	return 0;
+	do_exit(0);
 }
 
 /*
@@ -38,7 +39,7 @@ static void test_never_run(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(raw_smp_processor_id())), 0);
 	sched_set_fifo(current);
-	pid = kernel_thread(do_nothing, NULL, "unwind_test", CLONE_FS | CLONE_FILES);
+	pid = kernel_thread(just_exit, NULL, "unwind_test", CLONE_FS | CLONE_FILES);
 	KUNIT_ASSERT_GT(test, pid, 0);
 
 	task = find_get_task_by_vpid(pid);

@@ -13,8 +13,11 @@ void asm_reset(void)
 
 void asm_int(u64 value, int size)
 {
-	for (int i = 0; i < size; i++)
-		section_bytes[section.size++] = value >> 8 * (section.big_endian ? size - 1 - i : i);
+	for (int i = 0; i < size; i++) {
+		int byte = section.big_endian ? size - 1 - i : i;
+
+		section_bytes[section.size++] = value >> 8 * byte;
+	}
 }
 
 void asm_bytes(struct bytes bytes)

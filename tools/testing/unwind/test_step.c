@@ -113,7 +113,7 @@ static bool walks(enum unwind_verdict verdict, const unsigned long *callers)
 }
 
 #define EXPECT_WALK(verdict, ...) \
-	EXPECT(walks(verdict, (const unsigned long[MAX_FRAMES]){ __VA_ARGS__ }))
+	EXPECT(walks(verdict, (const unsigned long[MAX_FRAMES]) { __VA_ARGS__ }))
 
 TEST(calls_and_saved_registers)
 {

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 #include <stdlib.h>
 
-#define sort(base, nr, size, compare, swap)	qsort(base, nr, size, compare)
+static inline void sort(void *base, size_t nr, size_t size,
+			int (*compare)(const void *, const void *), void *swap)
+{
+	qsort(base, nr, size, compare);
+}
