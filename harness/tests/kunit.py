@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a KUnit run must show, whichever way it was started."""
+
+import json
+import re
+
+from .. import tree
+from ..process import output
+
+SUITES = {"unwind_chain", "unwind_system", "unwind_table"}
+
+
+def _cases(group):
+    yield from ((case["name"], case["status"]) for case in group["test_cases"])
+    for sub_group in group["sub_groups"]:
+        yield from _cases(sub_group)
+
+
+def check(log_file, may_skip=None):
+    """Every case passed, but for those whose names match `may_skip`."""
+    result = log_file.with_suffix(".json")
+    output([tree.synced() / "tools/testing/kunit/kunit.py", "parse",
+            f"--json={result}", log_file])
+    top = json.loads(result.read_text())
+    assert SUITES <= {group["name"] for group in top["sub_groups"]}
+    assert not [(name, status) for name, status in _cases(top)
+                if status != "PASS"
+                and not (may_skip and re.search(may_skip, name))]
+
+    log = log_file.read_text(errors="replace")
+    assert not re.search(r"Call [Tt]race:|unwind: unreliable", log)
+    return log

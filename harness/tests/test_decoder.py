@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The core as a host program: its own tests, and its rows beside readelf's."""
+
+import re
+from pathlib import Path
+
+from ..process import output
+
+X86_NAMES = "rax rdx rcx rbx rsi rdi rbp rsp".split()
+
+
+def column(name, return_column):
+    """The DWARF number of a register, as readelf names it."""
+    if name == "ra":
+        return return_column
+    if name in X86_NAMES:
+        return X86_NAMES.index(name)
+    if name == "sp":
+        return 31
+    return int(name[1:]) + (64 if name[0] == "v" else 0)
+
+
+def add_row(fde, address, cfa, rules):
+    """Keep only what can be looked up: no empty row, and none twice."""
+    # readelf prints "u" for a register that the FDE mentions only later.
+    row = (cfa, {reg: rule for reg, rule in rules if rule != "u"})
+    rows = fde["rows"]
+    if rows and rows[-1][0] == address:
+        rows.pop()
+    if address < fde["end"] and (not rows or rows[-1][1] != row):
+        rows.append((address, row))
+
+
+def new_fde(start, end):
+    return {"start": int(start, 16), "end": int(end, 16), "rows": []}
+
+
+def readelf_rows(lines, return_column):
+    names = lines[0].split()[2:] if lines else []
+    columns = [column(name, return_column) for name in names]
+    for line in lines[1:]:
+        address, cfa, *rules = re.sub(r" \(\w+\)", "", line).split()
+        cfa = re.sub(r"^\w+(?=[+-])",
+                     lambda name: f"r{column(name[0], return_column)}", cfa)
+        yield int(address, 16), cfa, list(zip(columns, rules))
+
+
+def by_readelf(file):
+    text = output(["readelf", "-wN", "-wF", file])
+    text = text.partition("Contents of the .eh_frame section:")[2]
+    cies, fdes = {}, []
+    for record in text.partition("Contents of")[0].strip().split("\n\n"):
+        head, *lines = record.strip().splitlines()
+        if cie := re.match(r"(\w+) .* CIE .* ra=(\d+)", head):
+            cies[cie[1]] = (int(cie[2]),
+                            list(readelf_rows(lines, int(cie[2]))))
+        elif found := re.search(r"FDE cie=(\w+) pc=(\w+)\.\.(\w+)", head):
+            return_column, initial = cies[found[1]]
+            fdes.append(fde := new_fde(found[2], found[3]))
+            for _, cfa, rules in initial:
+                add_row(fde, fde["start"], cfa, rules)
+            for row in readelf_rows(lines, return_column):
+                add_row(fde, *row)
+    return fdes
+
+
+def by_us(host_programs, file):
+    fdes = []
+    for line in output([host_programs / "unwind-dump", file]).splitlines():
+        first, second, *rest = line.split()
+        if first == "FDE":
+            fdes.append(new_fde(second, *rest))
+        else:
+            rules = [rule[1:].split("=") for rule in rest]
+            add_row(fdes[-1], int(first, 16), second,
+                    [(int(reg), rule) for reg, rule in rules])
+    return fdes
+
+
+def check_rows(host_programs, file, at_least):
+    ours, theirs = by_us(host_programs, file), by_readelf(file)
+    assert len(ours) == len(theirs) >= at_least
+    for our_fde, their_fde in zip(ours, theirs):
+        assert our_fde == their_fde
+
+
+def test_host_unit_tests(host_programs):
+    log = output([host_programs / "unwind-test"])
+    planned = int(re.search(r"^1\.\.(\d+)", log, re.M)[1])
+    assert len(re.findall(r"^ok ", log, re.M)) == planned > 0
+
+
+def test_rows_of_libc(host_programs):
+    libc = output(["gcc", "-print-file-name=libc.so.6"]).strip()
+    check_rows(host_programs, Path(libc), 1000)
+
+
+def test_rows_of_vmlinux(host_programs, kernel):
+    check_rows(host_programs, kernel.vmlinux, 10000)
+
+
+def test_table_of_vmlinux_at_every_pc(host_programs, kernel):
+    log = output([host_programs / "unwind-dump", "--table", kernel.vmlinux])
+    assert int(re.search(r"agree over (\d+) bytes", log)[1]) > 2_000_000

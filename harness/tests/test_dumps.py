@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the kernel prints: dump_stack(), warnings, oopses and sysrq."""
+
+import re
+
+import pytest
+
+from . import traces
+from .. import qemu
+from ..qemu import ACTION, DEBUGFS, DUMP_NESTED
+
+UNWIND_TEST = f"write {DEBUGFS}/unwind_test 1"
+SYSRQ_T = "write /proc/sysrq-trigger t"
+
+
+@pytest.fixture(scope="module")
+def console(kernel, module):
+    return qemu.boot(
+        kernel, "dumps",
+        [UNWIND_TEST, DUMP_NESTED, "insmod /unwind_demo.ko",
+         *(f"{ACTION} {name}"
+           for name in ("dump", "warn", "oops", "null_call"))],
+        [module], "unwind_test.dump_early")
+
+
+def only_trace(console, command):
+    trace, = traces.parse(console.after(command))
+    return trace
+
+
+def test_boot_line(console):
+    line, = re.findall(r"^unwind: .*", console.boot, re.M)
+    rows, rules, size = map(int, re.fullmatch(
+        r"unwind: (\d+) rows, (\d+) rules, (\d+) bytes resident",
+        line).groups())
+    assert 100 < rules < rows < size
+
+
+def test_before_there_is_a_table(console):
+    trace, = traces.parse(console.boot.partition("bytes resident")[0])
+    assert traces.in_order(["dump_early", "do_early_param", "parse_args",
+                            "parse_early_param", "start_kernel"], trace.frames)
+    assert not trace.verdict
+
+
+def test_unwind_test_file(kernel, console):
+    process, tasklet = traces.parse(console.after(UNWIND_TEST))
+    below = process.starting_at("test_write")
+    assert traces.in_order(["vfs_write", "ksys_write"], below)
+    assert traces.ends_in_syscall(kernel, below)
+    assert traces.in_order(["tasklet_action_common", "handle_softirqs",
+                            "test_write"], tasklet.frames)
+    assert tasklet.starting_at("test_write") == below
+    assert not process.verdict and not tasklet.verdict
+
+
+def test_nested_interrupts_down_to_the_system_call(kernel, console):
+    trace = only_trace(console, DUMP_NESTED)
+    assert traces.in_order(
+        ["step_dump", "on_nmi", "step_nmi",
+         "on_timer", "__hrtimer_run_queues", "spin", "step_irq",
+         "on_tasklet", "handle_softirqs", "spin", "step_irq_exit",
+         "step_plain", "dump_nested", "vfs_write"], trace.frames), trace.text
+    assert traces.ends_in_syscall(kernel, trace.frames)
+    assert not trace.verdict
+
+
+def test_dump_stack(kernel, console):
+    trace = only_trace(console, f"{ACTION} dump")
+    traces.check_action(kernel, trace.starting_at("demo_dump"), ["demo_dump"])
+    assert not [name for name in trace.frames if "unwind" in name]
+    assert not trace.verdict
+
+
+def test_warning(kernel, console):
+    trace = only_trace(console, f"{ACTION} warn")
+    traces.check_action(kernel, trace.starting_at("demo_warn"), ["demo_warn"])
+    assert not trace.verdict
+
+
+def test_oops_in_a_leaf(kernel, console):
+    trace = only_trace(console, f"{ACTION} oops")
+    traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
+    assert not trace.verdict
+
+
+def test_call_through_null(kernel, console):
+    trace = only_trace(console, f"{ACTION} null_call")
+    traces.check_action(kernel, trace.frames, ["0x0", "demo_null_call"])
+    assert trace.verdict.startswith("(wild-pc)")
+
+
+@pytest.mark.arch("x86_64")
+def test_stack_overflow(kernel, module):
+    command = f"{ACTION} overflow"
+    console = qemu.boot(kernel, "overflow",
+                        ["insmod /unwind_demo.ko", command], [module],
+                        "panic_on_oops=1 oops=panic", panics=True)
+    trace = traces.parse(console.after(command))[-1]
+    frames = trace.starting_at("demo_recurse")
+    depth = frames.count("demo_recurse")
+    assert depth > 15 and frames[:depth] == ["demo_recurse"] * depth
+    traces.check_action(kernel, frames[depth:], ["demo_overflow"])
+
+
+def test_a_healthy_system_prints_no_verdict(kernel):
+    # No other task then runs, which would be a true reason for doubt.
+    console = qemu.boot(kernel, "sysrq", ["fifo", SYSRQ_T], cpus=1)
+    tasks = traces.parse(console.after(SYSRQ_T))
+    assert len(tasks) > 15
+    assert all(len(task.frames) >= 3 for task in tasks)
+    assert "unwind: unreliable" not in console.text
+
+
+def test_turned_off_at_boot(kernel, module):
+    command = f"{ACTION} dump"
+    console = qemu.boot(kernel, "off", ["insmod /unwind_demo.ko", command],
+                        [module], "stack_unwind=off")
+    trace = only_trace(console, command)
+    assert "bytes resident" not in console.boot
+    assert "demo_action+0x" in trace.text
+    assert trace.verdict.startswith("(disabled)")

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The KUnit suites, on the harness's kernel and in a pristine tree."""
+
+import re
+
+import pytest
+
+from . import kunit
+from .. import export, qemu, tree
+from ..git import git
+from ..kernel import BUILD_ENV
+from ..process import output, step
+
+
+def run_kunit_py(target, linux, build_dir, log, *args):
+    cross = [f"--cross_compile={target.cross}"] if target.cross else []
+    step(f"kunit.py {args[0]} ({target.name})",
+         ["tools/testing/kunit/kunit.py", *args, f"--arch={target.name}",
+          *cross, f"--build_dir={build_dir}", "--kernel_args=panic=-1"],
+         log, linux, {"CCACHE_DIR": BUILD_ENV["CCACHE_DIR"]}, limit=3600)
+    # kunit.py's machines have one CPU, and some have no NMI.
+    kunit.check(build_dir / "test.log",
+                may_skip=None if target.arch == "x86_64" else "NMI")
+
+
+def test_with_kunit_py(kernel, linux):
+    run_kunit_py(kernel.target, linux, kernel.dir, kernel.log("kunit.py"),
+                 "exec", "--timeout=300")
+
+
+def test_on_every_cpu(kernel):
+    qemu.boot(kernel, "kunit", cmdline="kunit.enable=1")
+    kunit.check(kernel.log("kunit"))
+
+
+def test_interrupts_at_any_instruction(kernel):
+    qemu.boot(kernel, "kunit-icount", cmdline="kunit.enable=1", cpus=1,
+              icount=True)
+    log = kunit.check(kernel.log("kunit-icount"))
+    samples, pcs = re.search(r"(\d+) samples at (\d+) distinct", log).groups()
+    assert int(samples) == 10000
+    # Between translated blocks alone, there are fewer than 50 places.
+    assert int(pcs) >= 120
+
+
+@pytest.mark.slow
+def test_in_a_pristine_tree(target, tmp_path):
+    pristine = tree.workspace() / "pristine"
+    if not pristine.exists():
+        output(["git", "clone", "--shared", "--no-checkout",
+                tree.repository(), pristine])
+    patches = export.series(tree.repository(), tmp_path)[1:]
+    git(pristine, "checkout", "--force", "--detach", "base")
+    git(pristine, "am", *patches)
+
+    build_dir = tree.workspace() / f"{target.name}-pristine"
+    run_kunit_py(target, pristine, build_dir, build_dir / "kunit.py.log",
+                 "run", "--kunitconfig=kernel/unwind")

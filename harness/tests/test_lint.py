@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Static checks of every file that is ours."""
+
+import os
+import re
+import subprocess
+
+from .. import patchset
+from ..process import output
+from ..settings import CHECKOUT, HARNESS
+
+
+def our_files(*suffixes):
+    files = [CHECKOUT / name
+             for name in patchset.new_files(patchset.load(CHECKOUT))]
+    found = [file for file in [*files, *HARNESS.rglob("*")]
+             if file.suffix in suffixes]
+    assert found
+    return found
+
+
+def test_checkpatch(linux):
+    files = [file.relative_to(CHECKOUT) for file in our_files(".c", ".h")]
+    log = subprocess.run(
+        [linux / "scripts/checkpatch.pl", "--strict", "--terse",
+         "--show-types", f"--root={linux}", "--file", *files],
+        cwd=CHECKOUT, capture_output=True, text=True).stdout
+    found = set(re.findall(r"^(\S+):\d+: \w+:(\w+):", log, re.M))
+    listed = (HARNESS / "tests/checkpatch-exceptions").read_text()
+    assert found == set(re.findall(r"^(\w\S+) +(\w+)$", listed, re.M))
+
+
+def test_shellcheck():
+    output(["shellcheck", CHECKOUT / ".ci/run", *our_files(".sh")])
+
+
+def test_flake8():
+    output(["flake8", *our_files(".py")])
+
+
+def test_mypy():
+    output(["mypy", "--strict", f"--cache-dir={os.devnull}",
+            "--exclude=harness/tests/", "harness"], CHECKOUT)
+
+
+def test_sparse(kernel):
+    sources = [str(file.relative_to(CHECKOUT)) for file in our_files(".c")]
+    objects = [name[:-1] + "o" for name in sources
+               if not name.startswith("tools/")]
+    objects = [name for name in objects if (kernel.dir / name).exists()]
+    log = kernel.make("Running sparse", "sparse", "C=2", *objects)
+
+    checked = re.findall(r"CHECK +\S*/linux/(\S+)", log)
+    assert "kernel/unwind/step.c" in checked
+    assert {name[:-1] + "c" for name in objects} <= set(checked)
+    # Debian's sparse is older than some of the kernel's own headers.
+    assert not [line for line in log.splitlines()
+                if re.match(r"\S*unwind\S*: (warning|error)",
+                            line.rpartition("/linux/")[2])]
+
+
+def test_every_kernel_file_belongs_to_one_patch():
+    folders = ("Documentation", "arch", "include", "kernel", "lib", "scripts",
+               "tools")
+    present = [str(file.relative_to(CHECKOUT)) for folder in folders
+               for file in (CHECKOUT / folder).rglob("*") if file.is_file()]
+    owned = patchset.new_files(patchset.load(CHECKOUT))
+    assert sorted(present) == sorted(owned)
+
+
+def test_every_file_has_a_licence():
+    assert not [file
+                for file in our_files(".c", ".h", ".S", ".py", ".sh", ".rst",
+                                      ".config", "")
+                if file.is_file()
+                and "SPDX-License-Identifier: GPL-2.0"
+                not in file.read_text()[:200]]

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Other people's tools, on our traces and our .eh_frame."""
+
+import re
+import time
+
+import pytest
+
+from . import traces
+from .. import qemu
+from ..process import background, output, step
+
+
+@pytest.mark.parametrize("action", ["oops", "null_call"])
+def test_decode_stacktrace(kernel, module, linux, action):
+    command = f"{qemu.ACTION} {action}"
+    console = qemu.boot(kernel, "decode", ["insmod /unwind_demo.ko", command],
+                        [module])
+    log = console.after(command)
+    trace, = traces.parse(log)
+    decoded = output(
+        [linux / "scripts/decode_stacktrace.sh", kernel.vmlinux, "auto",
+         module.parent],
+        env={"ARCH": kernel.target.arch, "CROSS_COMPILE": kernel.target.cross},
+        stdin=log)
+
+    assert traces.ends_in_syscall(kernel, trace.frames)
+    for name in set(trace.frames) - {"0x0"}:
+        assert re.search(rf"\b{name}[\w.]* \(\S+\.[chS]:\d+", decoded), name
+
+
+@pytest.mark.arch("x86_64")
+def test_gdb_crosses_the_irq_stack(kernel, tmp_path):
+    # gdb would prefer .debug_frame.
+    vmlinux, socket = tmp_path / "vmlinux", tmp_path / "gdb"
+    output([f"{kernel.target.cross}objcopy", "--strip-debug", kernel.vmlinux,
+            vmlinux])
+    machine = qemu.qemu_command(
+        kernel, cmdline="nokaslr stacktrace_benchmark.run=1", cpus=1)
+    commands = [f"target remote {socket}", "hbreak tick if *(char *)&sampling",
+                "continue", "backtrace", "kill"]
+
+    with background([*machine, "-S", "-gdb",
+                     f"unix:{socket},server=on,wait=off"], kernel.log("gdb")):
+        for _ in range(100):
+            if not socket.exists():
+                time.sleep(0.1)
+        log = step("Running gdb",
+                   ["gdb-multiarch", "-batch", "-nx", vmlinux,
+                    *(f"-ex={command}" for command in commands)],
+                   kernel.log("gdb-session"), limit=qemu.TIME_LIMIT)
+
+    frames = re.findall(r"^#\d+ +(?:0x\w+ in )?(\w+|<signal)", log, re.M)
+    assert traces.in_order(["tick", "__hrtimer_run_queues", "<signal",
+                            "sampled_loop"], frames), log
+    assert frames[-4:] == ["sampler_thread", "kthread", "ret_from_fork",
+                           "ret_from_fork_asm"], log
+    assert "Backtrace stopped" not in log
