@@ -25,6 +25,11 @@ need_target() {
 	x86_64)
 		need qemu-system-x86 qemu-system-x86_64
 		;;
+	arm64)
+		need qemu-system-arm qemu-system-aarch64
+		need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+		need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a
+		;;
 	esac
 }
 
@@ -52,7 +57,7 @@ run | bench)
 test | test-all)
 	need_source
 	need_build
-	for target in ${TARGET:-x86_64}; do
+	for target in ${TARGET:-x86_64 arm64}; do
 		need_target "$target"
 	done
 	for tool in sparse shellcheck flake8 mypy gdb-multiarch file; do

@@ -17,6 +17,7 @@ VARIANTS = {
     "unwind": ("unwind",),
     "stock": (),
     "frame-pointer": ("unwind", "frame-pointer"),
+    "assembly": ("unwind", "assembly"),
 }
 
 BUILD_ENV = {

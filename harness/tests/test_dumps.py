@@ -90,17 +90,18 @@ def test_call_through_null(kernel, console):
     assert trace.verdict.startswith("(wild-pc)")
 
 
-@pytest.mark.arch("x86_64")
+@pytest.mark.arch("x86_64", "arm64")
 def test_stack_overflow(kernel, module):
     command = f"{ACTION} overflow"
     console = qemu.boot(kernel, "overflow",
                         ["insmod /unwind_demo.ko", command], [module],
-                        "panic_on_oops=1 oops=panic", panics=True)
+                        "oops=panic", panics=True)
     trace = traces.parse(console.after(command))[-1]
     frames = trace.starting_at("demo_recurse")
     depth = frames.count("demo_recurse")
     assert depth > 15 and frames[:depth] == ["demo_recurse"] * depth
     traces.check_action(kernel, frames[depth:], ["demo_overflow"])
+    assert not trace.verdict
 
 
 def test_a_healthy_system_prints_no_verdict(kernel):

@@ -16,6 +16,7 @@ RULE = f"{DEBUGFS}/unwind_rule"
 # At the first instruction of a function, by each ABI.
 ENTRY_RULE = {
     "x86_64": "call cfa=rsp+8 rip=[cfa-8]",
+    "arm64": "call cfa=sp+0 pc=x30+0 x30=lost",
 }
 
 SPELLINGS = ("vfs_write", "vfs_write+0", "  vfs_write+0x0/0x40 [module]\r")

@@ -6,6 +6,7 @@ import pytest
 from . import kunit, traces
 from .. import elf, qemu
 from ..kernel import built
+from ..process import read_log
 
 pytestmark = pytest.mark.slow
 
@@ -30,6 +31,23 @@ def test_frame_pointers_alone(target):
     trace, = traces.parse(console.after(qemu.DUMP_NESTED))
     assert traces.in_order(["on_nmi", "on_timer", "on_tasklet", "dump_nested"],
                            trace.frames)
+
+
+@pytest.mark.arch("arm64")
+def test_all_the_assembly_passes_its_check(target):
+    kernel = built(target, "assembly")
+    checked = [file for file in kernel.dir.glob("arch/arm64/**/.*.o.cmd")
+               if "cficheck" in file.read_text()]
+    assert len(checked) > 60
+    assert "warning" not in read_log(kernel.log("build"))
+
+    hypervisor = kernel.dir / "arch/arm64/kvm/hyp/nvhe/kvm_nvhe.o"
+    assert not [name for name in elf.sections(hypervisor) if "eh_f" in name]
+    vdso = kernel.dir / "arch/arm64/kernel/vdso/vgetrandom-chacha.o"
+    assert ".eh_frame" not in elf.sections(vdso)
+
+    qemu.boot(kernel, "kunit", cmdline="kunit.enable=1")
+    kunit.check(kernel.log("kunit"))
 
 
 def test_nothing_is_left_with_the_option_off(target):

@@ -11,13 +11,12 @@ from .. import qemu
 from ..process import background, output, step
 
 
-@pytest.mark.parametrize("action", ["oops", "null_call"])
-def test_decode_stacktrace(kernel, module, linux, action):
+def check_decoded(kernel, module, linux, action):
     command = f"{qemu.ACTION} {action}"
     console = qemu.boot(kernel, "decode", ["insmod /unwind_demo.ko", command],
-                        [module])
+                        [module], "oops=panic", panics=True)
     log = console.after(command)
-    trace, = traces.parse(log)
+    trace = traces.parse(log)[-1 if action == "overflow" else 0]
     decoded = output(
         [linux / "scripts/decode_stacktrace.sh", kernel.vmlinux, "auto",
          module.parent],
@@ -27,6 +26,16 @@ def test_decode_stacktrace(kernel, module, linux, action):
     assert traces.ends_in_syscall(kernel, trace.frames)
     for name in set(trace.frames) - {"0x0"}:
         assert re.search(rf"\b{name}[\w.]* \(\S+\.[chS]:\d+", decoded), name
+
+
+@pytest.mark.parametrize("action", ["oops", "null_call"])
+def test_decode_stacktrace(kernel, module, linux, action):
+    check_decoded(kernel, module, linux, action)
+
+
+@pytest.mark.arch("x86_64", "arm64")
+def test_decode_stacktrace_of_an_overflow(kernel, module, linux):
+    check_decoded(kernel, module, linux, "overflow")
 
 
 @pytest.mark.arch("x86_64")

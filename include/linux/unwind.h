@@ -97,6 +97,7 @@ struct unwind_frame_info {
 /* private: */
 	bool verdict_exact;		/* exact, as it was at verdict_pc */
 	bool only_ran;			/* UNWIND_RUNNING is the only doubt */
+	bool stayed;			/* the last step left SP as it was */
 	u8 stack_id;			/* the stack that SP is on */
 	u32 stacks_left;		/* bit n: never return to stack n */
 	int graph_cursor;

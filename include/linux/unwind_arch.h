@@ -48,6 +48,12 @@ enum unwind_rule_kind {
  * unchanged or *(CFA + n).
  */
 #define UNWIND_RULE_PLAIN	BIT(2)
+/*
+ * This follows a chain of frame records, which may lie anywhere in their frames.
+ * So the CFA is only a lower bound for SP, and the chain goes on even from a
+ * return address that is not text.
+ */
+#define UNWIND_RULE_RECORD	BIT(3)
 
 /* For all of one rule's expressions. The longest in glibc takes 11 bytes. */
 #define UNWIND_MAX_EXPR		48
@@ -66,6 +72,16 @@ struct unwind_rule {
 #define UNWIND_NO_STACK		0
 
 /* What the architecture supplies, beside <asm/unwind_cfi.h>. */
+
+/* The address within a return address that may be signed. */
+#ifndef unwind_arch_strip_return
+#define unwind_arch_strip_return(pc)	(pc)
+#endif
+
+/* The bytes of a patchable function entry, if an FDE may start only after it. */
+#ifndef UNWIND_PATCH_SITE_SIZE
+#define UNWIND_PATCH_SITE_SIZE	0
+#endif
 
 /* The rule at the first instruction of any function. */
 extern const struct unwind_rule unwind_arch_entry_rule;
@@ -102,6 +118,10 @@ unsigned long unwind_arch_original_pc(unsigned long pc);
 
 enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 				    unsigned long addr, unsigned long *value);
+
+/* Print a trace and its verdict. That of the current stack begins with the caller. */
+void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs, const char *loglvl,
+		     void (*print)(const struct unwind_frame_info *frame, const char *loglvl));
 
 /* End a walk before its last frame. */
 void unwind_cfi_stop(struct unwind_frame_info *frame);

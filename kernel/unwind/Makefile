@@ -11,8 +11,7 @@ obj-$(CONFIG_STACK_UNWIND) += unwind.o
 unwind-y := eh_frame.o rows.o
 unwind-y += rule.o search.o table.o
 unwind-y += expr.o hooks.o step.o walk.o
-unwind-y += frame.o memory.o report.o vmlinux.o
-unwind-$(CONFIG_STACKTRACE) += stacktrace.o
+unwind-y += frame.o memory.o report.o stacktrace.o vmlinux.o
 unwind-$(CONFIG_MODULES) += module.o
 unwind-$(CONFIG_DEBUG_FS) += debugfs.o
 

@@ -36,6 +36,9 @@ struct unwind_section {
 	unsigned long addr;	/* of data, as PC-relative pointers see it */
 	u8 addr_size;
 	bool big_endian;
+	/* Patchable function entries, in any order. See UNWIND_PATCH_SITE_SIZE. */
+	const unsigned long *sites;
+	size_t nr_sites;
 };
 
 struct unwind_cie {

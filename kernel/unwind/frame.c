@@ -188,3 +188,25 @@ int unwind(struct unwind_frame_info *info)
 	return info->done ? end_status(info) : 0;
 }
 EXPORT_SYMBOL_GPL(unwind);
+
+noinline void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs,
+			      const char *loglvl,
+			      void (*print)(const struct unwind_frame_info *frame,
+					    const char *loglvl))
+{
+	struct unwind_frame_info frame;
+	int err;
+
+	if (regs) {
+		err = unwind_init_frame_info(&frame, task, regs);
+	} else if (task != current) {
+		err = unwind_init_blocked(&frame, task);
+	} else {
+		unwind_cfi_init_here(&frame, task);
+		err = unwind(&frame);
+	}
+
+	for (; !err; err = unwind(&frame))
+		print(&frame, loglvl);
+	unwind_print_verdict(&frame, loglvl);
+}

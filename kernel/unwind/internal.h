@@ -17,6 +17,9 @@ struct unwind_usage {
 };
 
 extern struct unwind_usage unwind_cfi_vmlinux_usage;
+extern unsigned long __start_mcount_loc[], __stop_mcount_loc[];
+
+struct unwind_section unwind_cfi_vmlinux_section(void);
 
 /* module.c */
 #ifdef CONFIG_MODULES

@@ -4,6 +4,7 @@
  * Elsewhere they stay in the linear map, as the first access to vmalloc memory
  * may fault there.
  */
+#include <linux/mm.h>
 #include <linux/set_memory.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>

@@ -115,6 +115,11 @@ void unwind_cfi_add_module(struct module *mod, const void *eh_frame, size_t size
 		return;
 	}
 
+#ifdef CONFIG_FTRACE_MCOUNT_USE_PATCHABLE_FUNCTION_ENTRY
+	section.sites = mod->ftrace_callsites;
+	section.nr_sites = mod->num_ftrace_callsites;
+#endif
+
 	err = add_text(&section, &mod->mem[MOD_TEXT], &report) ?:
 	      add_text(&section, &mod->mem[MOD_INIT_TEXT], &report);
 	if (err)

@@ -39,6 +39,37 @@ static noinline bool lower_at(const struct unwind_fde *fde, unsigned long pc,
 	return !rows.error;
 }
 
+/* Return the start of the patchable function entry that holds @pc, or 0. */
+static unsigned long find_site(const struct unwind_section *section, unsigned long pc)
+{
+	for (size_t i = 0; UNWIND_PATCH_SITE_SIZE && i < section->nr_sites; i++) {
+		if (section->sites[i] <= pc && pc < section->sites[i] + UNWIND_PATCH_SITE_SIZE)
+			return section->sites[i];
+	}
+	return 0;
+}
+
+/* A site that no FDE covers has the first row of one that starts right after it. */
+static noinline void search_after_site(const struct unwind_section *section,
+				       const struct unwind_text *text, unsigned long site,
+				       struct unwind_rule *rule)
+{
+	struct unwind_text range = { site + UNWIND_PATCH_SITE_SIZE, 1 };
+	struct unwind_fde fde = { .section = section };
+	u32 unused;
+
+	if (!unwind_text_has(text, site) || !count_fdes(section, text, range, &fde.next))
+		return;
+
+	unwind_cfi_next_fde(&fde);
+	if (fde.start != range.start)
+		return;
+
+	range = (struct unwind_text){ site, UNWIND_PATCH_SITE_SIZE + fde.size };
+	if (count_fdes(section, text, range, &unused) == 1 && !lower_at(&fde, fde.start, rule))
+		unwind_cfi_blank_rule(rule, UNWIND_RULE_UNKNOWN);
+}
+
 /* @pc is in @text. */
 void unwind_cfi_search(const struct unwind_section *section,
 		       const struct unwind_text *text, unsigned long pc,
@@ -50,6 +81,7 @@ void unwind_cfi_search(const struct unwind_section *section,
 
 	if (!count_fdes(section, text, range, &fde.next)) {
 		unwind_cfi_blank_rule(rule, UNWIND_RULE_NONE);
+		search_after_site(section, text, find_site(section, pc), rule);
 		return;
 	}
 

@@ -4,7 +4,7 @@
  *
  * Every walk ends. The architecture, not the rule, says which stacks exist; a
  * stack that was left is never entered again; and within a stack, SP rises at
- * least on every second step.
+ * least on every third step.
  */
 #include <linux/string.h>
 
@@ -141,6 +141,8 @@ static enum unwind_verdict recover_regs(const struct unwind_frame_info *frame,
 		else
 			caller->known |= BIT(reg);
 	}
+	if (rule->flags & UNWIND_RULE_RECORD)
+		caller->known &= ~BIT(UNWIND_REG_SP);
 	return UNWIND_RELIABLE;
 }
 
@@ -152,8 +154,11 @@ static enum unwind_verdict check_sp(const struct unwind_frame_info *frame,
 
 	if (frame->stack_id != UNWIND_NO_STACK &&
 	    sp >= frame->stack.low && sp <= frame->stack.high) {
-		/* An interrupted function may have no frame. Its caller has. */
-		bool may_stay = frame->exact && !caller->exact;
+		/*
+		 * An interrupted function may have no frame. Nor may a tracer's
+		 * trampoline, together with the function that it traces.
+		 */
+		bool may_stay = frame->exact && !(caller->exact && frame->stayed);
 
 		caller->stack_id = frame->stack_id;
 		caller->stack = frame->stack;
@@ -173,9 +178,13 @@ static enum unwind_verdict check_sp(const struct unwind_frame_info *frame,
 }
 
 static enum unwind_verdict check_pc(struct unwind_frame_info *frame,
+				    const struct unwind_rule *rule,
 				    struct caller *caller)
 {
 	unsigned long *pc = &caller->regs[UNWIND_REG_PC];
+
+	if (!caller->exact)
+		*pc = unwind_arch_strip_return(*pc);
 
 	/* An exact PC at a hook is a return that has not yet been handled. */
 	if (unwind_is_hook(*pc)) {
@@ -183,13 +192,15 @@ static enum unwind_verdict check_pc(struct unwind_frame_info *frame,
 			return UNWIND_LOST_RETURN;
 		caller->exact = false;
 	}
-	if (!caller->exact && !unwind_cfi_is_text(*pc - 1))
+	if (!caller->exact && !(rule->flags & UNWIND_RULE_RECORD) &&
+	    !unwind_cfi_is_text(*pc - 1))
 		return UNWIND_BAD_RETURN;
 	return UNWIND_RELIABLE;
 }
 
 static void accept(struct unwind_frame_info *frame, const struct caller *caller)
 {
+	frame->stayed = UNW_SP(frame) == caller->regs[UNWIND_REG_SP];
 	memcpy(frame->regs, caller->regs, sizeof(frame->regs));
 	frame->known = caller->known;
 	frame->exact = caller->exact;
@@ -228,7 +239,7 @@ static enum unwind_verdict apply(struct unwind_frame_info *frame,
 		error = end_at(frame, entry_regs);
 		frame->user = !error;
 	} else {
-		error = check_sp(frame, rule, &caller) ?: check_pc(frame, &caller);
+		error = check_sp(frame, rule, &caller) ?: check_pc(frame, rule, &caller);
 		if (!error)
 			accept(frame, &caller);
 	}
@@ -242,6 +253,24 @@ static enum unwind_verdict apply(struct unwind_frame_info *frame,
 	return UNWIND_RELIABLE;
 }
 
+/*
+ * After a step by frame record, FP points at this frame's own record. @rule says
+ * how far that is from SP.
+ */
+static void recover_sp(struct unwind_frame_info *frame, const struct unwind_rule *rule)
+{
+	struct unwind_loc record = rule->regs[UNWIND_REG_FP];
+	unsigned long sp = UNW_FP(frame) - record.offset - rule->cfa.offset;
+
+	if ((frame->known & BIT(UNWIND_REG_FP)) &&
+	    rule->cfa.how == UNWIND_VALUE && rule->cfa.base == UNWIND_REG_SP &&
+	    record.how == UNWIND_AT && record.base == UNWIND_BASE_CFA &&
+	    sp >= UNW_SP(frame) && sp <= frame->stack.high) {
+		UNW_SP(frame) = sp;
+		frame->known |= BIT(UNWIND_REG_SP);
+	}
+}
+
 static enum unwind_verdict follow_cfi(struct unwind_frame_info *frame,
 				      struct unwind_rule *scratch)
 {
@@ -251,6 +280,8 @@ static enum unwind_verdict follow_cfi(struct unwind_frame_info *frame,
 	switch (rule->kind) {
 	case UNWIND_RULE_CALL:
 	case UNWIND_RULE_REGS:
+		if (!(frame->known & BIT(UNWIND_REG_SP)))
+			recover_sp(frame, rule);
 		return apply(frame, rule);
 	case UNWIND_RULE_END:
 		return end_at(frame, UNW_SP(frame));

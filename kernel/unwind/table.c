@@ -3,6 +3,7 @@
  * Build a table from .eh_frame, in one work area that is large enough for the
  * worst case. The caller copies the result into memory of the right size.
  */
+#include <linux/bsearch.h>
 #include <linux/jhash.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
@@ -13,15 +14,17 @@
 
 /* A length, a CIE pointer, and one byte each for its start and size. */
 #define MIN_FDE_SIZE	10
-#define MIN_RULE_SIZE	offsetof(struct unwind_rule, expr)
-#define MAX_RULE_SIZE	round_up(sizeof(struct unwind_rule), UNWIND_RULE_UNIT)
-#define MAX_RULE_BYTES	((size_t)UNWIND_RULE_UNIT << 16)
+#define MAX_RULE_SIZE	roundup(sizeof(struct unwind_rule), UNWIND_RULE_UNIT)
+#define MAX_RULE_BYTES	(UNWIND_RULE_UNIT << 16)
+#define RULES_ALIGN	8
 
 #define RULE_NONE	0
 
 /* Where an FDE is in the text and in the section. */
 struct fde_ref {
-	u32 start, end, offset;
+	u32 start, end;
+	u32 offset : 31;
+	u32 after_site : 1;
 };
 
 /* Offsets in the work area, which starts with the table's header and index. */
@@ -55,13 +58,15 @@ static struct layout plan(const struct unwind_section *section,
 	size_t blocks = DIV_ROUND_UP(text->size, UNWIND_BLOCK_SIZE);
 	/* To change the rule, an FDE needs an instruction and an advance. */
 	size_t changes = section->size / 2 + 2;
-	size_t rule_bytes = min(changes, MAX_RULE_BYTES / MAX_RULE_SIZE) * MAX_RULE_SIZE;
+	/* Real rules take a fifth of this, or less in a larger kernel. */
+	size_t allowed = min(max_t(size_t, section->size, SZ_512K), MAX_RULE_BYTES);
+	size_t rule_bytes = min(changes, allowed / MAX_RULE_SIZE) * MAX_RULE_SIZE;
 	struct layout l;
 
-	l.nr_buckets = roundup_pow_of_two(2 * rule_bytes / MIN_RULE_SIZE);
+	l.nr_buckets = roundup_pow_of_two(2 * rule_bytes / UNWIND_RULE_UNIT);
 	l.rows = sizeof(struct unwind_table) + blocks * sizeof(u32);
 	l.rules = round_up(l.rows + (blocks + changes) * sizeof(struct unwind_table_row),
-			   UNWIND_RULE_UNIT);
+			   RULES_ALIGN);
 	l.hash = l.rules + rule_bytes + MAX_RULE_SIZE;
 	l.refs = l.hash + l.nr_buckets * sizeof(u16);
 	l.size = l.refs + section->size / MIN_FDE_SIZE * sizeof(struct fde_ref);
@@ -88,7 +93,7 @@ static void report_bad(struct unwind_report *report, u32 offset,
 static u16 append_rule(struct builder *b, const struct unwind_rule *rule)
 {
 	size_t size = unwind_rule_size(rule);
-	size_t room = round_up(size, UNWIND_RULE_UNIT);
+	size_t room = roundup(size, UNWIND_RULE_UNIT);
 
 	memset(b->rules + b->rule_bytes, 0, room);
 	memcpy(b->rules + b->rule_bytes, rule, size);
@@ -159,10 +164,16 @@ static void add_fdes(struct builder *b, const struct fde_ref *refs, size_t nr)
 	for (const struct fde_ref *ref = refs; ref < refs + nr; ref++) {
 		bool overlaps = ref->start < b->at.covered ||
 				(ref + 1 < refs + nr && ref[1].start < ref->end);
+		u32 start = ref->start;
 		enum unwind_error error;
 		struct progress before;
 
-		cover(b, ref->start, RULE_NONE);
+		/* The first row then reaches back over the site. */
+		if (ref->after_site && !overlaps &&
+		    start >= b->at.covered + UNWIND_PATCH_SITE_SIZE)
+			start -= UNWIND_PATCH_SITE_SIZE;
+
+		cover(b, start, RULE_NONE);
 		before = b->at;
 		error = overlaps ? UNWIND_ERR_OVERLAP : add_rows(b, ref);
 		if (error) {
@@ -178,6 +189,21 @@ static int compare_refs(const void *a, const void *b)
 	const struct fde_ref *x = a, *y = b;
 
 	return (x->start > y->start) - (x->start < y->start);
+}
+
+static void mark_sites(const struct unwind_section *section, const struct unwind_text *text,
+		       struct fde_ref *refs, size_t nr)
+{
+	for (size_t i = 0; i < section->nr_sites; i++) {
+		unsigned long end = section->sites[i] + UNWIND_PATCH_SITE_SIZE;
+		struct fde_ref key = { .start = end - text->start }, *ref;
+
+		if (!unwind_text_has(text, end))
+			continue;
+		ref = bsearch(&key, refs, nr, sizeof(*refs), compare_refs);
+		if (ref)
+			ref->after_site = true;
+	}
 }
 
 static size_t collect_fdes(struct builder *b, struct fde_ref *refs)
@@ -197,6 +223,8 @@ static size_t collect_fdes(struct builder *b, struct fde_ref *refs)
 	b->report->scanned = true;
 
 	sort(refs, nr, sizeof(*refs), compare_refs, NULL);
+	if (UNWIND_PATCH_SITE_SIZE)
+		mark_sites(b->fde.section, text, refs, nr);
 	return nr;
 }
 
@@ -208,7 +236,7 @@ static void pack(struct builder *b)
 	void *base = table;
 
 	table->nr_rows = b->at.nr_rows;
-	table->rules_offset = round_up(rows_end, UNWIND_RULE_UNIT);
+	table->rules_offset = round_up(rows_end, RULES_ALIGN);
 	/* Even the last rule can be read at the full size of its type. */
 	table->bytes = table->rules_offset + b->rule_bytes + UNWIND_MAX_EXPR;
 

@@ -5,7 +5,7 @@
  * The text is cut into blocks. The index gives the last row of each, and a
  * lookup scans back from there to the row that covers the PC. A block's first
  * row is at offset 0, which ends the scan; a run of blocks with one rule shares
- * that row. Rows name rules by number, as a kernel has only a few hundred.
+ * that row. Rows name rules by number, as a kernel has only thousands.
  *
  * A table is one piece of memory without pointers, so it can be copied.
  */
@@ -19,8 +19,8 @@
 /* As far as a row's one-byte offset reaches. */
 #define UNWIND_BLOCK_SIZE	256
 
-/* A rule's number is its offset in these units. */
-#define UNWIND_RULE_UNIT	8
+/* A rule's number is its offset in these units: one, unless it has expressions. */
+#define UNWIND_RULE_UNIT	offsetof(struct unwind_rule, expr)
 
 #define UNWIND_MAX_TEXT		SZ_1G
 

@@ -29,11 +29,17 @@ static struct unwind_text vmlinux_text(int which)
 	return (struct unwind_text){ (unsigned long)_sinittext, _einittext - _sinittext };
 }
 
-static struct unwind_section vmlinux_section(void)
+/* Only until init memory is freed. */
+struct unwind_section unwind_cfi_vmlinux_section(void)
 {
-	return unwind_cfi_section(__start_unwind,
-				  min_t(size_t, __end_unwind - __start_unwind,
-					UNWIND_MAX_SECTION));
+	size_t size = min_t(size_t, __end_unwind - __start_unwind, UNWIND_MAX_SECTION);
+	struct unwind_section section = unwind_cfi_section(__start_unwind, size);
+
+#ifdef CONFIG_FTRACE_MCOUNT_USE_PATCHABLE_FUNCTION_ENTRY
+	section.sites = __start_mcount_loc;
+	section.nr_sites = __stop_mcount_loc - __start_mcount_loc;
+#endif
+	return section;
 }
 
 const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
@@ -49,7 +55,7 @@ const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
 
 static noinline void search_eh_frame(unsigned long pc, struct unwind_rule *rule)
 {
-	struct unwind_section section = vmlinux_section();
+	struct unwind_section section = unwind_cfi_vmlinux_section();
 
 	for (int i = 0; i < NR_TEXTS; i++) {
 		struct unwind_text text = vmlinux_text(i);
@@ -96,7 +102,7 @@ early_param("stack_unwind", parse_stack_unwind);
 
 static struct unwind_table * __init build_table(int which, struct unwind_report *report)
 {
-	struct unwind_section section = vmlinux_section();
+	struct unwind_section section = unwind_cfi_vmlinux_section();
 	struct unwind_text text = vmlinux_text(which);
 	size_t work_size = unwind_cfi_work_size(&section, &text);
 	struct unwind_table *draft, *table;

@@ -38,6 +38,7 @@ walk_plain(struct unwind_frame_info *frame,
 		    !unwind_stack_read(&frame->stack, cfa + saved[UNWIND_REG_FP].offset,
 				       &next_fp))
 			break;
+		pc = unwind_arch_strip_return(pc);
 		if (unwind_is_hook(pc))
 			break;
 
@@ -60,6 +61,7 @@ walk_plain(struct unwind_frame_info *frame,
 		UNW_FP(frame) = fp;
 		frame->known = TRACKED;
 		frame->exact = false;
+		frame->stayed = false;
 	}
 	return more;
 }

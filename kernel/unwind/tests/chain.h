@@ -74,6 +74,7 @@ void step_realigned_alloca(struct chain *chain);
 void step_tail_call(struct chain *chain);
 void step_noreturn(struct chain *chain);
 void step_no_cfi(struct chain *chain);
+void step_ftrace(struct chain *chain);
 /* ways into another context, */
 void step_softirq(struct chain *chain);
 void step_irq(struct chain *chain);

@@ -24,6 +24,9 @@ static const struct chain_case running_cases[] = {
 	{ "realigned with alloca", { step_realigned_alloca, step_plain, step_capture } },
 	{ "tail call", { step_plain, step_tail_call, step_plain, step_capture } },
 	{ "noreturn call", { step_noreturn, step_capture } },
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+	{ "ftrace trampoline", { ALL_SHAPES, step_ftrace, step_capture } },
+#endif
 	{ "softirq", { ALL_SHAPES, step_softirq, step_alloca, step_capture } },
 	{ "leaf under an IRQ", { ALL_SHAPES, step_irq, step_alloca, step_capture } },
 	{ "softirq after an IRQ", { step_alloca, step_irq_exit, step_capture } },

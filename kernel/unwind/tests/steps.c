@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The steps that chains are made of. */
 #include <kunit/unwind.h>
+#include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
@@ -99,6 +100,36 @@ noinline void step_no_cfi(struct chain *chain)
 	unwind_test_no_cfi(on_no_cfi);
 	barrier();
 }
+
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+static void notrace on_ftrace(unsigned long ip, unsigned long parent_ip,
+			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	chain_note(active, NOTE_PC, parent_ip, NULL);
+	chain_note(active, NOTE_PC, ip + MCOUNT_INSN_SIZE, NULL);
+	note_caller(active);
+	call_next(active);
+}
+
+static noinline __noclone void traced_leaf(void)
+{
+	barrier();
+}
+
+/* The trampoline is called before the traced function has saved anything. */
+noinline void step_ftrace(struct chain *chain)
+{
+	static struct ftrace_ops ops = { .func = on_ftrace };
+
+	note_caller(chain);
+	active = chain;
+	if (ftrace_set_filter_ip(&ops, (unsigned long)traced_leaf, 0, 1) ||
+	    register_ftrace_function(&ops))
+		return;
+	traced_leaf();
+	unregister_ftrace_function(&ops);
+}
+#endif
 
 /* A context that a step has asked for, and waits for. */
 struct visit {

@@ -10,12 +10,12 @@
 
 static void __init test_table_matches_search(struct kunit *test)
 {
-	struct unwind_section section = unwind_cfi_section(__start_unwind,
-							   __end_unwind - __start_unwind);
+	struct unwind_section section = unwind_cfi_vmlinux_section();
 	unsigned int stride = section.size / NR_PROBES, next = 0, calls = 0;
 
 	for_each_fde(fde, &section) {
-		unsigned long pc = fde.start + fde.size / 2;
+		/* In the middle, or in the patchable entry or padding before it. */
+		unsigned long pc = fde.start + (fde.offset / 8 % 4 ? fde.size / 2 : -1);
 		const struct unwind_table *table = unwind_cfi_find_table(pc);
 		struct unwind_rule found;
 

@@ -3,7 +3,7 @@
 #include "test.h"
 
 #define W		((long)sizeof(long))
-#define MAX_FRAMES	(4 * MACHINE_STACK_WORDS + 4)
+#define MAX_FRAMES	(6 * MACHINE_STACK_WORDS + 6)
 
 /* Functions of 16 bytes each. These are PCs in their middles. */
 enum {
@@ -16,11 +16,21 @@ enum {
 	UNSURE = TEXT + 0x68,
 	BY_EXPR = TEXT + 0x78,	/* as PUSHER */
 	BARE = TEXT + 0x88,	/* no CFI */
+	RECORD = TEXT + 0x98,	/* SP -> [local] FP -> [FP] [return address] [local] */
+	TRACER = TEXT + 0xa8,	/* no frame, the PC in LR, and LR in the scratch register */
 };
 
 static const struct unwind_rule frame_pointer_rule = {
 	.kind = UNWIND_RULE_CALL,
 	.flags = UNWIND_RULE_GUESS,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, 2 * W),
+	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-W),
+	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-2 * W),
+};
+
+static const struct unwind_rule frame_record_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.flags = UNWIND_RULE_RECORD,
 	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, 2 * W),
 	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-W),
 	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-2 * W),
@@ -52,6 +62,10 @@ static void set_up(int root)
 	asm_fde(cie, 0x70, 16, BYTES(DW_CFA_def_cfa_expression, 4, DW_OP_breg0 + COL_SP, 0,
 				     DW_OP_lit0 + 16, DW_OP_plus, DW_CFA_expression, COL_PC, 2,
 				     DW_OP_lit0 + 8, DW_OP_minus));
+	asm_fde(leaf, 0x90, 16, BYTES(DW_CFA_def_cfa_offset, 32, DW_CFA_offset | COL_FP, 3,
+				      DW_CFA_offset | COL_LR, 2));
+	asm_fde(entry, 0xa0, 16, BYTES(DW_CFA_def_cfa_offset, 0, DW_CFA_register, COL_PC, COL_LR,
+				       DW_CFA_register, COL_LR, COL_SCRATCH));
 	build();
 
 	task = machine.stacks[TASK_STACK];
@@ -199,7 +213,7 @@ TEST(sp_must_rise)
 
 	put_regs(&task[8], ENTRY, &task[8], 0);
 	start(ENTRY, &task[8]);
-	EXPECT_WALK(UNWIND_BAD_SP);
+	EXPECT_WALK(UNWIND_BAD_SP, ENTRY);
 }
 
 TEST(ends_of_the_stack)
@@ -248,6 +262,56 @@ TEST(the_fallback_returns_to_cfi_but_doubt_stays)
 	EXPECT_EQ(frame.verdict_pc, BARE);
 }
 
+TEST(sp_is_found_again_after_a_frame_record)
+{
+	set_up(14);
+	machine.fallback = &frame_record_rule;
+	task[2] = (unsigned long)&task[9];
+	task[3] = RECORD;
+	task[10] = PUSHER;
+	task[13] = ROOT;
+	start(BARE, task);
+	UNW_FP(&frame) = (unsigned long)&task[2];
+	EXPECT_WALK(UNWIND_NO_CFI, RECORD, PUSHER, ROOT);
+	EXPECT_EQ(UNW_SP(&frame), machine.root);
+}
+
+TEST(frame_records_go_on_past_a_corrupt_return_address)
+{
+	set_up(0);
+	machine.fallback = &frame_record_rule;
+	task[1] = (unsigned long)&task[9];
+	task[2] = 0x4141;
+	task[10] = UNSURE;
+	start(RECORD, task);
+	UNW_FP(&frame) = (unsigned long)&task[1];
+	EXPECT_WALK(UNWIND_BAD_RETURN, 0x4141, UNSURE);
+}
+
+TEST(signed_return_addresses)
+{
+	set_up(4);
+	task[1] = PUSHER | 0x5aUL << 56;
+	task[3] = ROOT | 0xa5UL << 56;
+	start(LEAF, task);
+	frame.regs[UNWIND_REG_LR] = PUSHER | 0x11UL << 56;
+	EXPECT_WALK(UNWIND_RELIABLE, PUSHER, PUSHER, ROOT);
+}
+
+TEST(a_trampoline_and_its_function_without_frames)
+{
+	set_up(0);
+	start(TRACER, task);
+	frame.regs[UNWIND_REG_LR] = LEAF;
+	frame.regs[UNWIND_REG_SCRATCH] = ROOT;
+	EXPECT_WALK(UNWIND_RELIABLE, LEAF, ROOT);
+
+	start(TRACER, task);
+	frame.regs[UNWIND_REG_LR] = TRACER;
+	frame.regs[UNWIND_REG_SCRATCH] = TRACER;
+	EXPECT_WALK(UNWIND_BAD_SP, TRACER);
+}
+
 static unsigned long random_word(void)
 {
 	switch (random() % 8) {
@@ -258,7 +322,7 @@ static unsigned long random_word(void)
 	case 2 ... 3:
 		return (unsigned long)task + (random() % 70 - 3) * W + !(random() % 16);
 	default:
-		return TEXT + random() % 0x98;
+		return TEXT + random() % 0xb8;
 	}
 }
 
@@ -267,9 +331,9 @@ TEST(random_stacks_end)
 	int longest = 0;
 
 	set_up(60);
-	machine.fallback = &frame_pointer_rule;
 	srandom(1);
 	for (int round = 0; round < 20000; round++) {
+		machine.fallback = round % 2 ? &frame_pointer_rule : &frame_record_rule;
 		for (int i = 0; i < MACHINE_STACK_WORDS; i++) {
 			task[i] = random_word();
 			irq[i] = random_word();

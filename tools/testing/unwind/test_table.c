@@ -73,6 +73,35 @@ TEST(an_fde_outside_the_text_is_left_out)
 	EXPECT_EQ(rule_at(0x100)->kind, UNWIND_RULE_NONE);
 }
 
+TEST(the_first_row_reaches_back_over_a_patch_site)
+{
+	static const unsigned long sites[] = {
+		TEXT + 0x2fc, TEXT + 0x10, TEXT + 0x44, TEXT + 0x80, TEXT + 0xa0, TEXT - 4, 0,
+	};
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0x04, 4, OFFSET(16));	/* its site is not all in the text */
+	asm_fde(cie, 0x18, 8, BYTES(ADVANCE(4), DW_CFA_def_cfa_offset, 16));
+	asm_fde(cie, 0x30, 0x16, OFFSET(24));	/* after no site, and into the next */
+	asm_fde(cie, 0x4c, 4, OFFSET(32));
+	asm_fde(cie, 0x8c, 4, OFFSET(40));	/* too far from its site */
+	asm_fde(cie, 0xa8, 4, BYTES(DW_CFA_restore_state));
+	asm_fde(cie, 0x304, 4, OFFSET(48));
+	section.sites = sites;
+	section.nr_sites = ARRAY_SIZE(sites);
+	build();
+
+	EXPECT_EQ(rule_at(0x10)->cfa.offset, 8);
+	EXPECT_EQ(rule_at(0x1c)->cfa.offset, 16);
+	EXPECT_EQ(rule_at(0x2fc)->cfa.offset, 48);
+	EXPECT_EQ(rule_at(0xa0)->kind, UNWIND_RULE_UNKNOWN);
+	EXPECT_EQ(rule_at(0x03)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x0f)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x2f)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x4b)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x87)->kind, UNWIND_RULE_NONE);
+}
+
 TEST(bad_records_are_counted_once_for_a_section)
 {
 	const struct unwind_text other = { TEXT + TEXT_SIZE, 16 };

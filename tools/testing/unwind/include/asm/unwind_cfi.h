@@ -22,6 +22,11 @@ enum {
 #define UNWIND_PT_REGS_PC	0
 #define UNWIND_PT_REGS_MODE	sizeof(long)
 
+#define UNWIND_PATCH_SITE_SIZE	8
+
+/* The top byte of a return address is a signature. */
+#define unwind_arch_strip_return(pc)	((pc) & -1UL >> 8)
+
 int unwind_arch_column_reg(unsigned int column);
 void unwind_arch_capture(unsigned long *regs);
 

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Call frame information for assembly. The SYM_FUNC_* macros describe a leaf,
+ * frame_push describes its frame, and the build checks both. See
+ * Documentation/core-api/unwind/architectures.rst.
+ */
+#ifndef __ASM_ASM_CFI_H
+#define __ASM_ASM_CFI_H
+
+#include <asm/asm-offsets.h>
+
+/* The nVHE hypervisor and the vDSO are not part of the kernel's text. */
+#if defined(CONFIG_UNWIND_INFO) && !defined(__KVM_NVHE_HYPERVISOR__) && !defined(BUILD_VDSO)
+#define CFI(directives...)	directives
+#else
+#define CFI(directives...)
+#endif
+
+/* The DWARF column of the PC, where that is not the link register. */
+#define CFI_PC	32
+
+	.macro	cfi_end
+	.ifdef	.Lcfi_open
+	.if	.Lcfi_open
+	CFI(.cfi_endproc)
+	.endif
+	.endif
+	CFI(.set .Lcfi_open, 0)
+	.endm
+
+	/*
+	 * A function may run on into the next, so this ends any open FDE. The
+	 * escape is DW_CFA_undefined for SP, which cficheck erases.
+	 */
+	.macro	cfi_start
+	cfi_end
+	CFI(.set .Lcfi_open, 1)
+	CFI(.cfi_startproc)
+	CFI(.cfi_escape 0x07, 31)
+	.endm
+
+	/* For code that does not return by way of the link register. */
+	.macro	cfi_start_interrupted
+	cfi_start
+	CFI(.cfi_signal_frame)
+	CFI(.cfi_return_column CFI_PC)
+	.endm
+
+	/* From here on, there is no telling who the caller is. */
+	.macro	cfi_unknown
+	CFI(.cfi_undefined sp)
+	.endm
+
+	/* From here on, there is no caller: SP is at task_pt_regs(). */
+	.macro	cfi_root
+	CFI(.cfi_restore sp)
+	CFI(.cfi_undefined x30)
+	.endm
+
+	/* After "stp x29, x30, [sp, #-size]!". */
+	.macro	cfi_push_record, size
+	CFI(.cfi_def_cfa_offset \size)
+	CFI(.cfi_offset x29, -(\size))
+	CFI(.cfi_offset x30, 8 - (\size))
+	.endm
+
+	/* After "mov x29, sp". SP is then free to move. */
+	.macro	cfi_use_fp
+	CFI(.cfi_def_cfa_register x29)
+	.endm
+
+	/* After "ldp x29, x30, [sp], #size". */
+	.macro	cfi_pop_record
+	CFI(.cfi_def_cfa sp, 0)
+	.irp	n, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30
+	CFI(.cfi_restore \n)
+	.endr
+	.endm
+
+	/* The first @count registers from x19 are saved at CFA + @offset. */
+	.macro	cfi_saved_regs, count, offset
+	.irp	n, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
+	.if	\n - 19 < \count
+	CFI(.cfi_offset \n, (\offset) + (\n - 19) * 8)
+	.endif
+	.endr
+	.endm
+
+	/*
+	 * SP points at a complete pt_regs. x29 is given as the copy in the frame
+	 * record, because that is how a walk by frame records finds SP again.
+	 */
+	.macro	cfi_pt_regs
+	CFI(.cfi_def_cfa sp, PT_REGS_SIZE)
+	CFI(.cfi_offset CFI_PC, S_PC - PT_REGS_SIZE)
+	CFI(.cfi_offset sp, S_SP - PT_REGS_SIZE)
+	CFI(.cfi_offset x9, 9 * 8 - PT_REGS_SIZE)
+	CFI(.cfi_offset x29, S_STACKFRAME - PT_REGS_SIZE)
+	CFI(.cfi_offset x30, S_LR - PT_REGS_SIZE)
+	cfi_saved_regs 10, (19 * 8 - PT_REGS_SIZE)
+	.endm
+
+#endif /* __ASM_ASM_CFI_H */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* arm64 for the CFI unwinder. */
+#include <linux/efi.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unwind_arch.h>
+#include <asm/efi.h>
+#include <asm/perf_event.h>
+#include <asm/stacktrace.h>
+
+const struct unwind_rule unwind_arch_entry_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
+	.regs[UNWIND_REG_PC] = UNWIND_REG_PLUS(UNWIND_REG_LR, 0),
+};
+
+static const struct unwind_rule frame_record_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.flags = UNWIND_RULE_RECORD,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, 16),
+	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-8),
+	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-16),
+	.regs[UNWIND_REG_X19 ... UNWIND_REG_X28] = { .how = UNWIND_LOST },
+};
+
+void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs *regs)
+{
+	UNW_PC(frame) = regs->pc;
+	UNW_SP(frame) = regs->sp;
+	UNW_FP(frame) = regs->regs[29];
+	frame->known = GENMASK(UNWIND_REG_FP, UNWIND_REG_PC);
+	if (perf_is_caller_regs(regs))
+		return;
+
+	memcpy(&frame->regs[UNWIND_REG_X19], &regs->regs[19], 10 * sizeof(long));
+	frame->regs[UNWIND_REG_LR] = regs->regs[30];
+	frame->regs[UNWIND_REG_X9] = regs->regs[9];
+	frame->known = BIT(UNWIND_NR_REGS) - 1;
+	frame->exact = true;
+}
+
+bool unwind_arch_init_blocked(struct unwind_frame_info *frame)
+{
+	/* If the task runs meanwhile, unwind_cfi_finish() says so. */
+	struct cpu_context context = data_race(frame->task->thread.cpu_context);
+
+	UNW_PC(frame) = context.pc;
+	UNW_SP(frame) = context.sp;
+	UNW_FP(frame) = context.fp;
+	memcpy(&frame->regs[UNWIND_REG_X19], &context, offsetof(struct cpu_context, fp));
+	frame->known = UNWIND_PRESERVED_REGS;
+	/* A task that has never run "returns" to a first instruction. */
+	frame->exact = context.pc == (unsigned long)ret_from_fork;
+	return context.pc;
+}
+
+enum { TASK_STACK = 1, IRQ_STACK, OVERFLOW_STACK, SDEI_NORMAL, SDEI_CRITICAL, EFI_STACK };
+
+static struct stack_info get_stack(struct task_struct *task, unsigned int id)
+{
+	switch (id) {
+	case TASK_STACK:
+		return stackinfo_get_task(task);
+	case IRQ_STACK:
+		return stackinfo_get_irq();
+	case OVERFLOW_STACK:
+		return stackinfo_get_overflow();
+	case SDEI_NORMAL:
+		return stackinfo_get_sdei_normal();
+	case SDEI_CRITICAL:
+		return stackinfo_get_sdei_critical();
+#ifdef CONFIG_EFI
+	case EFI_STACK:
+		if (current_in_efi())
+			return stackinfo_get_efi();
+#endif
+	}
+	return stackinfo_get_unknown();
+}
+
+unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
+				    unsigned long addr, struct unwind_stack *stack)
+{
+	unsigned int last = frame->task == current ? EFI_STACK : TASK_STACK;
+
+	for (unsigned int id = TASK_STACK; id <= last; id++) {
+		struct stack_info info = get_stack(frame->task, id);
+
+		if (stackinfo_on_stack(&info, addr, 1)) {
+			*stack = (struct unwind_stack){ info.low, info.high };
+			return id;
+		}
+	}
+	return UNWIND_NO_STACK;
+}
+
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+{
+	return addr == (unsigned long)task_pt_regs(frame->task);
+}
+
+const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,
+					       enum unwind_verdict why,
+					       struct unwind_rule *scratch)
+{
+	if (UNW_FP(frame) == (unsigned long)task_pt_regs(frame->task)->stackframe)
+		return NULL;
+	return &frame_record_rule;
+}
+
+unsigned long unwind_arch_original_pc(unsigned long pc)
+{
+	return 0;
+}
+
+void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl)
+{
+	printk(frame->exact ? "%s %pSb\n" : "%s %pBb\n", loglvl, (void *)UNW_PC(frame));
+}

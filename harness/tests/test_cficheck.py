@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The build's check of assembly, as the author of a module meets it."""
+
+import re
+import shutil
+
+import pytest
+
+from ..process import Failure, output
+
+pytestmark = pytest.mark.arch("arm64")
+
+SP, FP, RA = "stack pointer", "frame pointer", "return address"
+
+FRAME = {
+    "arm64": ("#include <linux/linkage.h>\n.arch armv8.5-a+sve+memtag\n",
+              "SYM_FUNC_START({0})\n{1}\nret\nSYM_FUNC_END({0})\n"),
+}
+
+# The body of a function that claims to be a leaf, and what is wrong with it.
+BODIES = {
+    "arm64": {
+        "add x0, x29, x30": None,
+        "cmp sp, #16": None,
+        "tst x0, #1": None,
+        "stp x29, x30, [x0], #16": None,
+        "ldp q29, q30, [x0]": None,
+        "ldr xzr, [sp]": None,
+        "prfm #29, [x0]": None,
+        "eor v30.16b, v0.16b, v1.16b": None,
+        "fmov d30, x0": None,
+        "paciasp; autiasp": None,
+        "b 1f; .word 0x94000000; 1:": None,
+        "frame_push 3, 32; sub sp, sp, x0; bl f0; mov sp, x29; frame_pop":
+            None,
+        "sub sp, sp, #16; .cfi_def_cfa_offset 16;"
+        "add sp, sp, #16; .cfi_def_cfa_offset 0": None,
+        "sub sp, sp, #16": SP,
+        "sub sp, sp, #32; .cfi_def_cfa_offset 16": SP,
+        "sub sp, sp, x0": SP,
+        "mov sp, x0": SP,
+        "and sp, x0, #~15": SP,
+        "stp x0, x1, [sp, #-16]!": SP,
+        "str q0, [sp, #-16]!": SP,
+        "ldr x0, [sp], #16": SP,
+        "st1 {v0.16b}, [sp], #16": SP,
+        "stg x0, [sp], #16": SP,
+        "addvl sp, sp, #-1": SP,
+        "mov x29, sp": FP,
+        "ldp x28, x29, [x0]": FP,
+        "ldr x0, [x29], #8": FP,
+        "casp x28, x29, x0, x1, [x2]": FP,
+        "umov w29, v0.s[0]": FP,
+        "frame_push 0; mov x29, x0; frame_pop": FP,
+        "bl f0": RA,
+        "blr x0": RA,
+        "adr x30, f0": RA,
+        "mrs x30, elr_el1": RA,
+        "ldr w30, [x0, x1]": RA,
+        "ldadd x0, x30, [x1]": RA,
+        "stxr w30, x0, [x1]": RA,
+        "fmov x30, d0": RA,
+        "cntb x30": RA,
+        "frame_push 0; frame_pop; bl f0": RA,
+        "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def assembled(kernel):
+    bodies = BODIES[kernel.target.arch]
+    head, function = FRAME[kernel.target.arch]
+    folder = kernel.dir / "external/assembly"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "Kbuild").write_text("obj-m := leaves.o\n")
+    (folder / "leaves.S").write_text(
+        head + "".join(function.format(f"f{nth}", body)
+                       for nth, body in enumerate(bodies)))
+    log = kernel.make("Assembling", "cficheck", f"M={folder}", "leaves.o")
+    return bodies, folder / "leaves.o", log
+
+
+def test_one_warning_for_each_false_claim(assembled):
+    bodies, _, log = assembled
+    warnings = re.findall(r"cficheck: f(\d+)\+0x\w+: \w+ the (\w+ \w+)", log)
+    assert [(list(bodies)[int(nth)], what) for nth, what in warnings] == [
+        (body, what) for body, what in bodies.items() if what]
+
+
+def test_only_false_claims_are_unknown(assembled):
+    bodies, file, _ = assembled
+    fdes = output(["readelf", "-wf", file]).split(" FDE ")[1:]
+    assert ["DW_CFA_undefined" in fde for fde in fdes] == [
+        bool(what) for what in bodies.values()]
+
+
+def test_bad_files_are_named_and_left_alone(kernel, tmp_path):
+    program = kernel.dir / "tools/unwind/cficheck/cficheck"
+    text = tmp_path / "text.o"
+    text.write_text("not an object\n")
+    for file, cause in (text, "not a relocatable ELF"), (tmp_path / "none",
+                                                         "No such file"):
+        with pytest.raises(Failure, match=f"{file.name}: {cause}"):
+            output([program, file])
+    assert text.read_text() == "not an object\n"
