@@ -17,7 +17,7 @@ help:
 	@echo 'make tree             make a git tree with one commit a patch, to edit'
 	@echo 'make save             write the commits of that tree back here'
 	@echo
-	@echo 'TARGET=x86_64         the architecture'
+	@echo 'TARGET=x86_64         or arm64, mips, mipsel, mips64, mips64el, mips64r6el'
 	@echo 'LINUX=path            a 6.12.y tree or tarball in place of linux-source-6.12'
 	@echo 'CACHE=dir             where trees and builds live (~/.cache/stack-unwind)'
 	@echo 'ONLY=text             run only the tests with this in their name'

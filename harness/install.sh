@@ -9,6 +9,9 @@ missing=
 
 # need PACKAGE PROOF: PROOF is a command or a file that the package provides.
 need() {
+	case "$missing " in
+	*" $1 "*) return ;;
+	esac
 	case $2 in
 	/*) [ -e "$2" ] ;;
 	*) command -v "$2" >/dev/null ;;
@@ -20,16 +23,23 @@ need_source() {
 	[ -n "${LINUX:-}" ] || need linux-source-6.12 /usr/src/linux-source-6.12.tar.xz
 }
 
+# need_cross TRIPLET DEBIAN_ARCH
+need_cross() {
+	need "gcc-$1" "$1-gcc"
+	need "libc6-dev-$2-cross" "/usr/$1/lib/libc.a"
+}
+
 need_target() {
 	case $1 in
-	x86_64)
-		need qemu-system-x86 qemu-system-x86_64
-		;;
-	arm64)
-		need qemu-system-arm qemu-system-aarch64
-		need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
-		need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a
-		;;
+	x86_64) need qemu-system-x86 qemu-system-x86_64 ;;
+	arm64) need qemu-system-arm qemu-system-aarch64 ;;
+	mips*) need qemu-system-mips qemu-system-mips ;;
+	esac
+	case $1 in
+	arm64) need_cross aarch64-linux-gnu arm64 ;;
+	mips | mipsel) need_cross "$1-linux-gnu" "$1" ;;
+	mips64 | mips64el) need_cross "$1-linux-gnuabi64" "$1" ;;
+	mips64r6el) need_cross mipsisa64r6el-linux-gnuabi64 mips64r6el ;;
 	esac
 }
 
@@ -57,7 +67,9 @@ run | bench)
 test | test-all)
 	need_source
 	need_build
-	for target in ${TARGET:-x86_64 arm64}; do
+	targets="x86_64 arm64 mips64 mipsel"
+	[ "$goal" = test ] || targets="$targets mips mips64el mips64r6el"
+	for target in ${TARGET:-$targets}; do
 		need_target "$target"
 	done
 	for tool in sparse shellcheck flake8 mypy gdb-multiarch file; do

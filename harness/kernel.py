@@ -18,7 +18,11 @@ VARIANTS = {
     "stock": (),
     "frame-pointer": ("unwind", "frame-pointer"),
     "assembly": ("unwind", "assembly"),
+    "no-sym32": ("unwind",),
+    "no-kallsyms": ("no-kallsyms",),
 }
+
+VARIANT_ARGS = {"no-sym32": ("KBUILD_SYM32=no",)}
 
 BUILD_ENV = {
     "CCACHE_DIR": str(CACHE / "ccache"),
@@ -73,7 +77,8 @@ class Kernel:
                     ["make", f"-j{JOBS}", f"O={self.dir}",
                      f"ARCH={self.target.arch}",
                      f"CROSS_COMPILE={self.target.cross}",
-                     f"CC=ccache {self.target.cross}gcc", *args],
+                     f"CC=ccache {self.target.cross}gcc",
+                     *VARIANT_ARGS.get(self.variant, ()), *args],
                     self.log(log), tree.synced(), BUILD_ENV)
 
     def configure(self) -> None:

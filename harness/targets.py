@@ -20,17 +20,35 @@ class Target:
     cmdline: str = ""
 
 
+def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
+           cpus: int = 1) -> Target:
+    machine = f"qemu-system-{name.replace('r6', '')}"
+    return Target(name, "mips", cross, "vmlinux",
+                  (machine, "-machine", "malta", "-cpu", cpu), "ttyS0",
+                  ("malta", *configs), cpus)
+
+
 TARGETS = {target.name: target for target in (
     Target("x86_64", "x86_64", "", "arch/x86/boot/bzImage",
            ("qemu-system-x86_64",), "ttyS0", ("x86_64",)),
-    Target("arm64", "arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image",
+    Target("arm64", "arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image.gz",
            ("qemu-system-aarch64", "-machine", "virt,gic-version=3",
             "-cpu", "max,pauth-impdef=on"), "ttyAMA0", ("arm64",),
            cmdline="irqchip.gicv3_pseudo_nmi=1"),
+    # Of QEMU's Malta CPUs, only the 34Kf can start a second.
+    _malta("mips", "mips-linux-gnu-", "34Kf", ("mips32", "big-endian"), 2),
+    _malta("mipsel", "mipsel-linux-gnu-", "34Kf",
+           ("mips32", "little-endian"), 2),
+    _malta("mips64", "mips64-linux-gnuabi64-", "MIPS64R2-generic",
+           ("mips64", "big-endian")),
+    _malta("mips64el", "mips64el-linux-gnuabi64-", "MIPS64R2-generic",
+           ("mips64", "little-endian")),
+    _malta("mips64r6el", "mipsisa64r6el-linux-gnuabi64-", "I6400",
+           ("mips64r6", "little-endian")),
 )}
 
 # Those that `make test` covers when TARGET is not set.
-TESTED = ("x86_64", "arm64")
+TESTED = ("x86_64", "arm64", "mips64", "mipsel")
 
 
 def chosen(default: tuple[str, ...] = ("x86_64",)) -> list[Target]:

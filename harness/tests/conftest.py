@@ -9,17 +9,27 @@ from ..process import output
 
 def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames:
-        metafunc.parametrize("target", targets.chosen(targets.TESTED),
+        metafunc.parametrize("target", targets.chosen(tuple(targets.TARGETS)),
                              ids=lambda target: target.name, scope="session")
 
 
+def _target(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("target")
+
+
 def _applies(item):
-    only = item.get_closest_marker("arch")
-    return not only or item.callspec.params["target"].arch in only.args
+    arch, names = map(item.get_closest_marker, ("arch", "targets"))
+    return ((not arch or _target(item).arch in arch.args)
+            and (not names or _target(item).name in names.args))
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     items[:] = filter(_applies, items)
+    usual = targets.chosen(targets.TESTED)
+    for item in items:
+        if _target(item) and _target(item) not in usual:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

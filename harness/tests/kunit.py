@@ -4,10 +4,15 @@
 import json
 import re
 
-from .. import tree
+from .. import qemu, tree
 from ..process import output
 
 SUITES = {"unwind_chain", "unwind_system", "unwind_table"}
+
+
+def run(kernel, name, **machine):
+    qemu.boot(kernel, name, cmdline="kunit.enable=1", **machine)
+    return check(kernel.log(name), nmi=kernel.target.arch != "mips")
 
 
 def _cases(group):
@@ -16,8 +21,8 @@ def _cases(group):
         yield from _cases(sub_group)
 
 
-def check(log_file, may_skip=None):
-    """Every case passed, but for those whose names match `may_skip`."""
+def check(log_file, nmi):
+    """Every case passed. Without `nmi`, those that need one may be skipped."""
     result = log_file.with_suffix(".json")
     output([tree.synced() / "tools/testing/kunit/kunit.py", "parse",
             f"--json={result}", log_file])
@@ -25,7 +30,7 @@ def check(log_file, may_skip=None):
     assert SUITES <= {group["name"] for group in top["sub_groups"]}
     assert not [(name, status) for name, status in _cases(top)
                 if status != "PASS"
-                and not (may_skip and re.search(may_skip, name))]
+                and (nmi or status != "SKIP" or "NMI" not in name)]
 
     log = log_file.read_text(errors="replace")
     assert not re.search(r"Call [Tt]race:|unwind: unreliable", log)

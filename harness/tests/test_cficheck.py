@@ -8,13 +8,16 @@ import pytest
 
 from ..process import Failure, output
 
-pytestmark = pytest.mark.arch("arm64")
+pytestmark = pytest.mark.arch("arm64", "mips")
 
 SP, FP, RA = "stack pointer", "frame pointer", "return address"
+JOIN = "different frame"
 
 FRAME = {
     "arm64": ("#include <linux/linkage.h>\n.arch armv8.5-a+sve+memtag\n",
               "SYM_FUNC_START({0})\n{1}\nret\nSYM_FUNC_END({0})\n"),
+    "mips": ("#include <asm/asm.h>\n#include <asm/regdef.h>\n",
+             "LEAF({0})\n{1}\njr ra\nEND({0})\n"),
 }
 
 # The body of a function that claims to be a leaf, and what is wrong with it.
@@ -62,7 +65,40 @@ BODIES = {
         "fmov x30, d0": RA,
         "cntb x30": RA,
         "frame_push 0; frame_pop; bl f0": RA,
+        "frame_push 0; cbz x0, 1f; frame_pop; ret; 1: nop": JOIN,
+        "frame_push 0; tbz x0, #3, 1f; frame_pop; 1: nop": JOIN,
+        "1: frame_push 0; b.ne 1b; frame_pop": JOIN,
+        "cbz x0, 1f; frame_push 0; frame_pop; 1: b f0": None,
         "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,
+    },
+    "mips": {
+        "addu v0, sp, ra": None,
+        "sw ra, 0(sp)": None,
+        "teq ra, fp, 0x3e0": None,
+        "break 0x1f": None,
+        "mtc0 ra, $14": None,
+        "pref 30, 0(a0)": None,
+        "beq ra, sp, 1f; 1:": None,
+        "PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16;"
+        "PTR_ADDIU sp, 16; .cfi_def_cfa_offset 0; nop": None,
+        "PTR_ADDIU sp, -16": SP,
+        "PTR_ADDIU sp, -32; .cfi_def_cfa_offset 16; nop": SP,
+        "move sp, a0": SP,
+        "lw sp, 0(a0)": SP,
+        "ins sp, zero, 0, 4": SP,
+        "move fp, sp": FP,
+        "lui fp, 1": FP,
+        "mul fp, a0, a1": FP,
+        "rdhwr fp, $2": FP,
+        "jal f0": RA,
+        "jalr a0": RA,
+        "bal f0": RA,
+        "mfc0 ra, $14": RA,
+        "sc ra, 0(a0)": RA,
+        "seb ra, a0": RA,
+        "PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16; nop; beqz a0, 1f; nop;"
+        "PTR_ADDIU sp, 16; .cfi_def_cfa_offset 0; nop; 1: nop": JOIN,
+        "1: PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16; nop; j 1b": JOIN,
     },
 }
 
@@ -84,7 +120,8 @@ def assembled(kernel):
 
 def test_one_warning_for_each_false_claim(assembled):
     bodies, _, log = assembled
-    warnings = re.findall(r"cficheck: f(\d+)\+0x\w+: \w+ the (\w+ \w+)", log)
+    warnings = re.findall(
+        rf"cficheck: f(\d+)\+0x\w+: .*({SP}|{FP}|{RA}|{JOIN})", log)
     assert [(list(bodies)[int(nth)], what) for nth, what in warnings] == [
         (body, what) for body, what in bodies.items() if what]
 

@@ -56,8 +56,9 @@ def test_unwind_test_file(kernel, console):
 
 def test_nested_interrupts_down_to_the_system_call(kernel, console):
     trace = only_trace(console, DUMP_NESTED)
+    nmi = [] if kernel.target.arch == "mips" else ["on_nmi", "step_nmi"]
     assert traces.in_order(
-        ["step_dump", "on_nmi", "step_nmi",
+        ["step_dump", *nmi,
          "on_timer", "__hrtimer_run_queues", "spin", "step_irq",
          "on_tasklet", "handle_softirqs", "spin", "step_irq_exit",
          "step_plain", "dump_nested", "vfs_write"], trace.frames), trace.text

@@ -17,6 +17,7 @@ RULE = f"{DEBUGFS}/unwind_rule"
 ENTRY_RULE = {
     "x86_64": "call cfa=rsp+8 rip=[cfa-8]",
     "arm64": "call cfa=sp+0 pc=x30+0 x30=lost",
+    "mips": "call cfa=sp+0 pc=ra+0 ra=lost",
 }
 
 SPELLINGS = ("vfs_write", "vfs_write+0", "  vfs_write+0x0/0x40 [module]\r")

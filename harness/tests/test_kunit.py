@@ -6,10 +6,13 @@ import re
 import pytest
 
 from . import kunit
-from .. import export, qemu, tree
+from .. import export, tree
 from ..git import git
 from ..kernel import BUILD_ENV
 from ..process import output, step
+
+known_to_kunit_py = pytest.mark.targets("x86_64", "arm64", "mips", "mipsel",
+                                        "mips64", "mips64el")
 
 
 def run_kunit_py(target, linux, build_dir, log, *args):
@@ -18,25 +21,21 @@ def run_kunit_py(target, linux, build_dir, log, *args):
          ["tools/testing/kunit/kunit.py", *args, f"--arch={target.name}",
           *cross, f"--build_dir={build_dir}", "--kernel_args=panic=-1"],
          log, linux, {"CCACHE_DIR": BUILD_ENV["CCACHE_DIR"]}, limit=3600)
-    # kunit.py's machines have one CPU, and some have no NMI.
-    kunit.check(build_dir / "test.log",
-                may_skip=None if target.arch == "x86_64" else "NMI")
+    kunit.check(build_dir / "test.log", nmi=target.arch == "x86_64")
 
 
+@known_to_kunit_py
 def test_with_kunit_py(kernel, linux):
     run_kunit_py(kernel.target, linux, kernel.dir, kernel.log("kunit.py"),
                  "exec", "--timeout=300")
 
 
 def test_on_every_cpu(kernel):
-    qemu.boot(kernel, "kunit", cmdline="kunit.enable=1")
-    kunit.check(kernel.log("kunit"))
+    kunit.run(kernel, "kunit")
 
 
 def test_interrupts_at_any_instruction(kernel):
-    qemu.boot(kernel, "kunit-icount", cmdline="kunit.enable=1", cpus=1,
-              icount=True)
-    log = kunit.check(kernel.log("kunit-icount"))
+    log = kunit.run(kernel, "kunit-icount", cpus=1, icount=True)
     samples, pcs = re.search(r"(\d+) samples at (\d+) distinct", log).groups()
     assert int(samples) == 10000
     # Between translated blocks alone, there are fewer than 50 places.
@@ -44,6 +43,7 @@ def test_interrupts_at_any_instruction(kernel):
 
 
 @pytest.mark.slow
+@known_to_kunit_py
 def test_in_a_pristine_tree(target, tmp_path):
     pristine = tree.workspace() / "pristine"
     if not pristine.exists():

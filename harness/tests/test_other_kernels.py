@@ -1,29 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0
 """Checks that need a kernel of their own."""
 
+import re
+
 import pytest
 
 from . import kunit, traces
 from .. import elf, qemu
 from ..kernel import built
-from ..process import read_log
+from ..process import output, read_log
+from ..targets import TESTED
 
 pytestmark = pytest.mark.slow
+
+LOAD, OOPS = "insmod /unwind_demo.ko", f"{qemu.ACTION} oops"
 
 
 @pytest.mark.arch("x86_64")
 def test_suites_with_frame_pointers(target):
-    kernel = built(target, "frame-pointer")
-    qemu.boot(kernel, "kunit", cmdline="kunit.enable=1", cpus=1, icount=True)
-    kunit.check(kernel.log("kunit"))
+    kunit.run(built(target, "frame-pointer"), "kunit", cpus=1, icount=True)
 
 
 @pytest.mark.arch("x86_64")
 def test_frame_pointers_alone(target):
     kernel = built(target, "frame-pointer")
     dump = f"{qemu.ACTION} dump"
-    console = qemu.boot(kernel, "off",
-                        ["insmod /unwind_demo.ko", dump, qemu.DUMP_NESTED],
+    console = qemu.boot(kernel, "off", [LOAD, dump, qemu.DUMP_NESTED],
                         [qemu.demo_module(kernel)], "stack_unwind=off")
     trace, = traces.parse(console.after(dump))
     traces.check_action(kernel, trace.starting_at("demo_dump"), ["demo_dump"])
@@ -46,10 +48,49 @@ def test_all_the_assembly_passes_its_check(target):
     vdso = kernel.dir / "arch/arm64/kernel/vdso/vgetrandom-chacha.o"
     assert ".eh_frame" not in elf.sections(vdso)
 
-    qemu.boot(kernel, "kunit", cmdline="kunit.enable=1")
-    kunit.check(kernel.log("kunit"))
+    kunit.run(kernel, "kunit")
 
 
+@pytest.mark.targets("mips64")
+def test_without_sym32(target):
+    kernel = built(target, "no-sym32")
+    assert "-msym32" not in (kernel.dir / "init/.main.o.cmd").read_text()
+    kunit.run(kernel, "kunit", icount=True)
+    console = qemu.boot(kernel, "module", [LOAD, OOPS],
+                        [qemu.demo_module(kernel)])
+    trace, = traces.parse(console.after(OOPS))
+    traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
+
+
+@pytest.mark.targets("mipsel")
+@pytest.mark.parametrize("action, own", [
+    ("oops", ["demo_leaf", "demo_oops"]),
+    ("null_call", ["??", "demo_null_call"])])
+def test_without_kallsyms(target, action, own):
+    kernel = built(target, "no-kallsyms")
+    module = qemu.demo_module(kernel)
+    command = f"{qemu.ACTION} {action}"
+    console = qemu.boot(kernel, "oops", [LOAD, "cat /proc/modules", command],
+                        [module])
+    base = int(re.search(r"Live (\w+)", console.text)[1], 16)
+
+    def name(nth, pc):
+        # All but the first are return addresses, a call and a slot further.
+        pc = int(pc, 16) - (8 if nth else 0)
+        place = ([kernel.vmlinux, hex(pc)] if pc < base
+                 else [module, "-j", ".text", hex(pc - base)])
+        return output([f"{target.cross}addr2line", "-f", "-i", "-e",
+                       *place]).splitlines()[-2]
+
+    trace, = traces.parse(console.after(command))
+    pcs = re.findall(r"^\[<(\w+)>\] 0x", trace.text, re.M)
+    frames = [name(nth, pc) for nth, pc in enumerate(pcs)]
+    assert frames == [*own, "demo_action", "full_proxy_write", "vfs_write",
+                      "ksys_write", "handle_sys"]
+    assert "?" not in trace.text
+
+
+@pytest.mark.targets(*TESTED)
 def test_nothing_is_left_with_the_option_off(target):
     kernel = built(target, "stock")
     assert ".eh_frame" not in elf.sections(kernel.vmlinux)

@@ -24,7 +24,9 @@ def check_decoded(kernel, module, linux, action):
         stdin=log)
 
     assert traces.ends_in_syscall(kernel, trace.frames)
-    for name in set(trace.frames) - {"0x0"}:
+    # The last instruction of arm64's handle_bad_stack() is a call, and the
+    # script asks for the line of the padding after it, whoever unwinds.
+    for name in set(trace.frames) - {"0x0", "handle_bad_stack"}:
         assert re.search(rf"\b{name}[\w.]* \(\S+\.[chS]:\d+", decoded), name
 
 

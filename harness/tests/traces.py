@@ -8,12 +8,14 @@ from dataclasses import dataclass
 SYSCALL_ROOT = {
     "x86_64": ["do_syscall_64", "entry_SYSCALL_64_after_hwframe"],
     "arm64": ["el0_svc", "el0t_64_sync_handler", "el0t_64_sync"],
+    "mips": ["syscall_common"],
 }
 
 HEADER = re.compile(r"^Call [Tt]race:$", re.M)
-END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Code: \(?\w{8}"
-                 r"|Code: \?{8})", re.M)
-FRAME = re.compile(r"^(?: +|RIP: 0010:)(\w+)(?:[\w.]*\+0x|$)", re.M)
+END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Code: (?!\w\w |Un))",
+                 re.M)
+FRAME = re.compile(r"^(?: +|RIP: 0010:|\[<\w+>\] )(\w+)(?:[\w.]*\+0x|$)",
+                   re.M)
 X86_PC = re.compile(r"^RIP: 0010:(\w+)", re.M)
 
 

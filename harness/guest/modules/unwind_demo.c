@@ -7,6 +7,8 @@
 #include <linux/string.h>
 #include <linux/unwind.h>
 
+#include "relative.h"
+
 static int *null_pointer;
 static void (*null_function)(void);
 
@@ -98,6 +100,9 @@ static const struct file_operations demo_fops = {
 
 static int __init demo_init(void)
 {
+	if (offset_to_ptr(&demo_relative_pointer) != THIS_MODULE)
+		return -ENOEXEC;
+
 	debugfs_create_file(KBUILD_MODNAME, 0200, NULL, NULL, &demo_fops);
 	demo_dump();
 	return 0;

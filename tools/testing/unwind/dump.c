@@ -122,6 +122,7 @@ static void assign_columns(int elf_machine)
 	} known[] = {
 		{ EM_X86_64, { 16, 7, 6 } },
 		{ EM_AARCH64, { 32, 31, 29 } },
+		{ EM_MIPS, { 66, 29, 30 } },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(known); i++) {

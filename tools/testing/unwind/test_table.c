@@ -32,6 +32,25 @@ TEST(equal_rules_are_stored_once)
 	EXPECT_EQ(machine.table->nr_rules, 4);	/* with none and unknown */
 }
 
+TEST(an_fde_with_too_many_rules_costs_only_itself)
+{
+	const struct unwind_text text = { TEXT, TEXT_SIZE };
+	size_t cie = asm_cie(), fde;
+
+	asm_fde(cie, 0, 1, OFFSET(16));
+	asm_fde(cie, TEXT_SIZE - 1, 1, OFFSET(16));
+	fde = asm_fde(cie, 1, TEXT_SIZE - 2, BYTES());
+	for (int i = 0; i < TEXT_SIZE; i++)
+		asm_bytes(BYTES(DW_CFA_def_cfa_offset, i | 0x80, i >> 7, ADVANCE(1)));
+	asm_end(fde);
+
+	report = (struct unwind_report){};
+	machine.table = machine_build(&section, &text, &report);
+	EXPECT_EQ(report.named[0].error, UNWIND_ERR_TOO_MANY_RULES);
+	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_UNKNOWN);
+	EXPECT_EQ(rule_at(TEXT_SIZE - 1)->cfa.offset, 16);
+}
+
 TEST(an_empty_fde_hides_nothing)
 {
 	size_t cie = asm_cie();

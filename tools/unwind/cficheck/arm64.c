@@ -72,11 +72,22 @@ static struct effect data_register(u32 insn)
 	return writes(extended_add || irg ? reg_or_sp(insn, RD) : reg(insn, RD));
 }
 
+static struct effect branches(long words)
+{
+	return (struct effect){ .branches = true, .displacement = words * INSN_SIZE };
+}
+
 /* Signing and authenticating x30 are hints, and the unwinder strips it anyway. */
 static struct effect branch_or_system(u32 insn)
 {
 	if ((insn & 0xfc000000) == 0x94000000 || (insn & 0xfee00000) == 0xd6200000)
 		return writes(BIT(UNWIND_REG_LR));	/* bl, blr */
+	if ((insn & 0xfc000000) == 0x14000000)
+		return branches(signed_bits(insn, 25, 0));	/* b */
+	if ((insn & 0xff000000) == 0x54000000 || (insn & 0x7e000000) == 0x34000000)
+		return branches(signed_bits(insn, 23, 5));	/* b.cond, cbz */
+	if ((insn & 0x7e000000) == 0x36000000)
+		return branches(signed_bits(insn, 18, 5));	/* tbz */
 	if ((insn & 0xffa00000) == 0xd5200000)
 		return writes(reg(insn, RD));		/* mrs, sysl */
 	return writes(0);

@@ -14,18 +14,22 @@ struct effect {
 	unsigned int writes;	/* BIT(UNWIND_REG_*) */
 	bool adds_to_sp;	/* its write to SP is an addition of sp_delta */
 	long sp_delta;
+	bool branches;		/* directly, and not as a call */
+	long displacement;	/* from itself; or, if absolute, the addend */
+	bool absolute;
 };
 
 struct isa {
 	int elf_machine;
 	unsigned int columns[UNWIND_NR_REGS];	/* in DWARF, by UNWIND_REG_* */
 	bool always_little_endian;
+	bool has_delay_slots;
 	/* The size of a struct alt_instr, if the architecture has those. */
 	size_t alternative_size;
 	struct effect (*decode)(u32 insn, unsigned int elf_flags);
 };
 
-extern const struct isa isa_arm64;
+extern const struct isa isa_arm64, isa_mips;
 
 /* A byte of a relocatable object. */
 struct place {
@@ -54,7 +58,13 @@ void object_warn(const struct object *object, struct place place, const char *te
 /* check.c */
 extern const struct isa *isa;
 
-bool check_fde(const struct object *object, const struct unwind_fde *fde,
-	       struct place start);
+/* An FDE, without its mark, and where its code is. */
+struct function {
+	struct unwind_fde fde;
+	struct place start;
+	bool failed;
+};
+
+void check_functions(const struct object *object, struct function *functions, size_t nr);
 
 #endif /* _CFICHECK_H */

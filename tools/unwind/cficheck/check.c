@@ -2,11 +2,26 @@
 /*
  * Hold an FDE against its code, one instruction at a time: whatever changes SP,
  * the frame pointer or the link register must be followed by a row that allows
- * for it. In a function that claims to be a leaf, no row does.
+ * for it, and a branch must lead to the same frame. In a function that claims
+ * to be a leaf, no row allows for anything.
  */
+#include <err.h>
+#include <stdlib.h>
+
 #include "cficheck.h"
 
+/* A row that says something about the caller, and the code that it covers. */
+struct claim {
+	struct function *function;
+	struct place from;
+	unsigned long size;
+	struct unwind_row row;
+};
+
 const struct isa *isa;
+
+static struct claim *claims;
+static size_t nr_claims;
 
 int unwind_arch_column_reg(unsigned int column)
 {
@@ -58,94 +73,152 @@ static const char *contradiction(struct effect effect, const struct unwind_row *
 	return NULL;
 }
 
-static const char *check_insn(const struct object *object, struct place place,
-			      const struct unwind_row *before, const struct unwind_row *after)
+static void fail(const struct object *object, struct function *function,
+		 struct place place, const char *error)
+{
+	if (error && !function->failed && !object_is_data(object, place)) {
+		object_warn(object, place, error);
+		function->failed = true;
+	}
+}
+
+static void collect_claims(const struct object *object, struct function *function)
+{
+	struct unwind_rows rows;
+
+	unwind_cfi_init_rows(&rows, &function->fde);
+	while (unwind_cfi_next_row(&rows)) {
+		if (!makes_claim(&function->fde, &rows.row))
+			continue;
+		claims = realloc(claims, (nr_claims + 1) * sizeof(*claims));
+		if (!claims)
+			err(1, "%s", object->path);
+		claims[nr_claims++] = (struct claim) {
+			function, { function->start.section, function->start.offset + rows.from },
+			rows.to - rows.from, rows.row,
+		};
+	}
+	if (rows.error) {
+		object_warn(object, function->start, unwind_cfi_error_text(rows.error));
+		function->failed = true;
+	}
+}
+
+static bool covers(const struct claim *claim, struct place place)
+{
+	return place.section == claim->from.section &&
+	       place.offset - claim->from.offset < claim->size;
+}
+
+static const struct claim *claim_at(struct place place)
+{
+	for (size_t i = 0; i < nr_claims; i++) {
+		if (covers(&claims[i], place))
+			return &claims[i];
+	}
+	return NULL;
+}
+
+static struct place next_insn(struct place place)
+{
+	return (struct place){ place.section, place.offset + INSN_SIZE };
+}
+
+static struct effect effect_at(const struct object *object, struct place place)
 {
 	struct unwind_reader r = object_reader(object, place);
-	const char *error;
 
 	r.big_endian &= !isa->always_little_endian;
-	error = contradiction(isa->decode(reader_unsigned(&r, INSN_SIZE),
-					  object->header.e_flags), before, after);
-	return error && !object_is_data(object, place) ? error : NULL;
+	return isa->decode(reader_unsigned(&r, INSN_SIZE), object->header.e_flags);
+}
+
+static bool same_frame(const struct unwind_row *a, const struct unwind_row *b)
+{
+	return a->cfa.rule == b->cfa.rule && a->cfa.value == b->cfa.value &&
+	       a->cfa_offset == b->cfa_offset &&
+	       is_live(a, UNWIND_REG_LR) == is_live(b, UNWIND_REG_LR);
+}
+
+/* CFI is written in the order of the text, which need not be how it runs. */
+static void check_branch(const struct object *object, const struct claim *claim,
+			 struct place place, struct effect effect)
+{
+	struct place target = { place.section, place.offset + effect.displacement };
+	const struct claim *there;
+
+	if (!object_pointer(object, place, effect.displacement, &target) && effect.absolute)
+		return;
+	if (isa->has_delay_slots && effect_at(object, next_insn(place)).writes)
+		return;
+
+	there = claim_at(target);
+	if (there && !same_frame(&claim->row, &there->row) && !object_is_data(object, place))
+		fail(object, there->function, target,
+		     "a branch comes here with a different frame");
+}
+
+static void check_claim(const struct object *object, const struct claim *claim)
+{
+	for (struct place place = claim->from; covers(claim, place); place = next_insn(place)) {
+		struct effect effect = effect_at(object, place);
+		const struct claim *after = claim;
+
+		/* The code after a function's last instruction is not its concern. */
+		if (!covers(claim, next_insn(place)) &&
+		    next_insn(place).offset < claim->function->start.offset +
+					      claim->function->fde.size)
+			after = claim_at(next_insn(place));
+		if (after)
+			fail(object, claim->function, place,
+			     contradiction(effect, &claim->row, &after->row));
+		if (effect.branches)
+			check_branch(object, claim, place, effect);
+	}
 }
 
 /*
  * An alternative starts with 32-bit pointers to the original code and to its
  * replacement, and ends with the length of the latter in one byte.
  */
-static bool check_alternatives(const struct object *object, struct place from,
-			       unsigned long size, const struct unwind_row *row)
+static void check_alternative(const struct object *object, struct place entry, int length)
+{
+	struct place second = { entry.section, entry.offset + 4 }, old, new;
+
+	if (!object_pointer(object, entry, 0, &old) || !object_pointer(object, second, 0, &new))
+		return;
+
+	for (; length > 0; length -= INSN_SIZE, old = next_insn(old), new = next_insn(new)) {
+		const struct claim *claim = claim_at(old);
+
+		if (claim)
+			fail(object, claim->function, old,
+			     contradiction(effect_at(object, new), &claim->row, &claim->row));
+	}
+}
+
+static void check_alternatives(const struct object *object)
 {
 	struct place entry = { object_find_section(object, ".altinstructions") };
+	size_t size = isa->alternative_size;
 
-	if (!isa->alternative_size || !entry.section)
-		return true;
-
-	for (;; entry.offset += isa->alternative_size) {
+	for (; size && entry.section; entry.offset += size) {
 		struct unwind_reader r = object_reader(object, entry);
-		struct place second = { entry.section, entry.offset + 4 }, old, new;
 
-		if (reader_left(&r) < isa->alternative_size)
-			return true;
-		if (!object_pointer(object, entry, 0, &old) || old.section != from.section ||
-		    !object_pointer(object, second, 0, &new))
-			continue;
-
-		for (int left = r.pos[isa->alternative_size - 1]; left > 0; left -= INSN_SIZE) {
-			const char *error = old.offset - from.offset < size ?
-					    check_insn(object, new, row, row) : NULL;
-
-			if (error) {
-				object_warn(object, old, error);
-				return false;
-			}
-			old.offset += INSN_SIZE;
-			new.offset += INSN_SIZE;
-		}
+		if (reader_left(&r) < size)
+			break;
+		check_alternative(object, entry, r.pos[size - 1]);
 	}
 }
 
-/* @next is the row that follows the last instruction. */
-static bool check_row(const struct object *object, const struct unwind_fde *fde,
-		      struct place from, unsigned long size,
-		      const struct unwind_row *row, const struct unwind_row *next)
+/* Warn once about each function whose CFI and code disagree, and set its failed. */
+void check_functions(const struct object *object, struct function *functions, size_t nr)
 {
-	if (!makes_claim(fde, row))
-		return true;
-
-	for (unsigned long done = 0; done < size; done += INSN_SIZE) {
-		const struct unwind_row *after = done + INSN_SIZE < size ? row : next;
-		struct place place = { from.section, from.offset + done };
-		const char *error = makes_claim(fde, after) ?
-				    check_insn(object, place, row, after) : NULL;
-
-		if (error) {
-			object_warn(object, place, error);
-			return false;
-		}
+	for (size_t i = 0; i < nr; i++) {
+		if (!functions[i].failed)
+			collect_claims(object, &functions[i]);
 	}
-	return check_alternatives(object, from, size, row);
-}
-
-/* The code of @fde is at @start. Warn once and return false if they disagree. */
-bool check_fde(const struct object *object, const struct unwind_fde *fde,
-	       struct place start)
-{
-	struct unwind_rows rows;
-	bool more;
-
-	unwind_cfi_init_rows(&rows, fde);
-	for (more = unwind_cfi_next_row(&rows); more;) {
-		struct place from = { start.section, start.offset + rows.from };
-		unsigned long size = rows.to - rows.from;
-		struct unwind_row row = rows.row;
-
-		more = unwind_cfi_next_row(&rows);
-		if (!rows.error && !check_row(object, fde, from, size, &row, &rows.row))
-			return false;
-	}
-	if (rows.error)
-		object_warn(object, start, unwind_cfi_error_text(rows.error));
-	return !rows.error;
+	for (size_t i = 0; i < nr_claims; i++)
+		check_claim(object, &claims[i]);
+	check_alternatives(object);
+	free(claims);
 }

@@ -20,7 +20,7 @@
 /* After the length and the CIE pointer. */
 #define FDE_START	8
 
-static const struct isa * const isas[] = { &isa_arm64, NULL };
+static const struct isa * const isas[] = { &isa_arm64, &isa_mips, NULL };
 
 static void choose_isa(const struct object *object)
 {
@@ -40,22 +40,30 @@ static bool is_marked(const struct unwind_fde *fde)
 	       reader_u8(&r) == isa->columns[UNWIND_REG_SP];
 }
 
-/* Return the bytes of @fde's program that must become DW_CFA_nop. */
-static struct unwind_reader judge(const struct object *object, size_t eh_frame,
-				  struct unwind_fde fde)
+/* What is not executable runs elsewhere, if at all, and stays unknown. */
+static struct function to_function(const struct object *object, size_t eh_frame,
+				   struct unwind_fde fde)
 {
-	struct place field = { eh_frame, fde.offset + FDE_START }, start;
-	struct unwind_reader mark = fde.program;
+	struct place field = { eh_frame, fde.offset + FDE_START };
+	struct function function = { fde };
 
-	mark.end = mark.pos + MARK_SIZE;
-	fde.program.pos = mark.end;
+	function.fde.program.pos += MARK_SIZE;
+	function.failed = !object_pointer(object, field, fde.start, &function.start) ||
+			  !(object_section(object, function.start.section).sh_flags &
+			    SHF_EXECINSTR);
+	return function;
+}
 
-	/* What is not executable runs elsewhere, if at all. */
-	if (object_pointer(object, field, fde.start, &start) &&
-	    object_section(object, start.section).sh_flags & SHF_EXECINSTR &&
-	    check_fde(object, &fde, start))
-		return mark;
-	return fde.program;
+/* @copy is of the section. */
+static void record_result(const struct function *function, u8 *copy)
+{
+	const struct unwind_reader *program = &function->fde.program;
+	u8 *rest = copy + (program->pos - function->fde.section->data);
+
+	if (function->failed)
+		memset(rest, DW_CFA_nop, reader_left(program));
+	else
+		memset(rest - MARK_SIZE, DW_CFA_nop, MARK_SIZE);
 }
 
 static void check_object(const struct object *object, size_t eh_frame, int fd)
@@ -67,6 +75,8 @@ static void check_object(const struct object *object, size_t eh_frame, int fd)
 		.addr_size = gelf_getclass(object->elf) == ELFCLASS32 ? 4 : 8,
 		.big_endian = r.big_endian,
 	};
+	struct function *functions;
+	size_t nr = 0;
 	u8 *copy;
 
 	if (!section.size)
@@ -75,21 +85,24 @@ static void check_object(const struct object *object, size_t eh_frame, int fd)
 		errx(1, "%s: .eh_frame is larger than %d MiB", object->path,
 		     UNWIND_MAX_SECTION >> 20);
 	copy = malloc(section.size);
-	if (!copy)
+	functions = calloc(section.size / FDE_START + 1, sizeof(*functions));
+	if (!copy || !functions)
 		err(1, "%s", object->path);
 	memcpy(copy, section.data, section.size);
 
 	choose_isa(object);
 	for_each_fde(fde, &section) {
-		if (fde.error || !is_marked(&fde))
-			continue;
-		r = judge(object, eh_frame, fde);
-		memset(copy + (r.pos - section.data), DW_CFA_nop, reader_left(&r));
+		if (!fde.error && is_marked(&fde))
+			functions[nr++] = to_function(object, eh_frame, fde);
 	}
+	check_functions(object, functions, nr);
+	for (size_t i = 0; i < nr; i++)
+		record_result(&functions[i], copy);
 
 	if (pwrite(fd, copy, section.size,
 		   object_section(object, eh_frame).sh_offset) != section.size)
 		err(1, "%s", object->path);
+	free(functions);
 	free(copy);
 }
 

@@ -6,7 +6,7 @@
 
 #include "cficheck.h"
 
-static void __attribute__((__noreturn__)) damaged(const struct object *object)
+static void __noreturn damaged(const struct object *object)
 {
 	errx(1, "%s: damaged ELF file: %s", object->path, elf_errmsg(-1));
 }
@@ -20,9 +20,6 @@ GElf_Shdr object_section(const struct object *object, size_t section)
 	return shdr;
 }
 
-#define for_each_section(i, object) \
-	for (size_t i = 1; elf_getscn((object)->elf, i); i++)
-
 /* Return 0 if there is none. */
 size_t object_find_section(const struct object *object, const char *name)
 {
@@ -30,7 +27,7 @@ size_t object_find_section(const struct object *object, const char *name)
 
 	if (elf_getshdrstrndx(object->elf, &names))
 		damaged(object);
-	for_each_section(i, object) {
+	for (size_t i = 1; elf_getscn(object->elf, i); i++) {
 		if (!strcmp(elf_strptr(object->elf, names,
 				       object_section(object, i).sh_name) ?: "", name))
 			return i;
@@ -98,7 +95,7 @@ bool object_pointer(const struct object *object, struct place at, long implicit_
 {
 	int word = gelf_getclass(object->elf) == ELFCLASS32 ? 4 : 8;
 
-	for_each_section(i, object) {
+	for (size_t i = 1; elf_getscn(object->elf, i); i++) {
 		GElf_Shdr shdr = object_section(object, i);
 		struct unwind_reader r;
 

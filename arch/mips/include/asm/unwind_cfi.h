@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The CFI unwinder's view of MIPS. Include <linux/unwind.h> instead. */
+#ifndef _ASM_MIPS_UNWIND_CFI_H
+#define _ASM_MIPS_UNWIND_CFI_H
+
+#include <linux/bits.h>
+#include <linux/linkage.h>
+#include <linux/stddef.h>
+#include <linux/stringify.h>
+#include <asm/asm.h>
+#include <asm/ptrace.h>
+
+enum {
+	UNWIND_REG_S0 = UNWIND_REG_FP + 1,
+	UNWIND_REG_S7 = UNWIND_REG_S0 + 7,
+	UNWIND_REG_RA,
+	UNWIND_NR_REGS
+};
+
+#define UNWIND_REG_NAMES \
+	"pc", "sp", "fp", "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "ra"
+
+#define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_S7, UNWIND_REG_PC)
+
+#define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, cp0_epc)
+#define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cp0_status)
+
+struct unwind_frame_info;
+
+asmlinkage void ret_from_fork(void);
+asmlinkage void ret_from_kernel_thread(void);
+
+void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl);
+unsigned long unwind_get_wchan(struct task_struct *task);
+int analyse_prologue(unsigned long start, unsigned long end, int *ra_offset);
+
+static inline int unwind_arch_column_reg(unsigned int column)
+{
+	switch (column) {
+	case 16 ... 23:
+		return UNWIND_REG_S0 + column - 16;
+	case 29:
+		return UNWIND_REG_SP;
+	case 30:
+		return UNWIND_REG_FP;
+	case 31:
+		return UNWIND_REG_RA;
+	case CFI_PC:
+		return UNWIND_REG_PC;
+	default:
+		return -1;
+	}
+}
+
+static inline bool unwind_arch_user_mode(unsigned long status)
+{
+	return (status & KU_MASK) == KU_USER;
+}
+
+/* Tracers keep return addresses in order, under no key. */
+static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
+{
+	return 0;
+}
+
+static __always_inline void unwind_arch_capture(unsigned long *regs)
+{
+	asm volatile("1:\t" __stringify(PTR_LA) " $2, 1b\n\t"
+		     ".set .Lslot, 0\n\t"
+		     ".irp reg, 2, 29, 30, 16, 17, 18, 19, 20, 21, 22, 23\n\t"
+		     __stringify(LONG_S) " $\\reg, .Lslot(%0)\n\t"
+		     ".set .Lslot, .Lslot + " __stringify(LONGSIZE) "\n\t"
+		     ".endr"
+		     : : "r" (regs) : "$2", "memory");
+}
+
+#endif /* _ASM_MIPS_UNWIND_CFI_H */

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Some toolchains write such pointers into .eh_frame, so a loader must take them. */
+extern const int demo_relative_pointer;
+
+asm(".pushsection .rodata\n"
+    ".balign 4\n"
+    "demo_relative_pointer: .long __this_module - .\n"
+    ".popsection");
