@@ -23,15 +23,15 @@ def _measure(built: kernel.Kernel) -> dict[str, float]:
     lines = [{key: int(value)
               for key, value in re.findall(r"(\w+)=(\d+)", line)}
              for line in re.findall(r"^stacktrace_benchmark: .*", log, re.M)]
-    if len(lines) != 3 or lines[1]["frames"] - lines[0]["frames"] != 32:
+    if len(lines) < 3 or lines[1]["frames"] - lines[0]["frames"] != 32:
         raise log_failure("the benchmark did not walk its chains",
                           built.log("bench"))
-    short, long, sampled = lines
+    short, long, sampled, *table = lines
 
     def share(key: str) -> float:
         return 100 * sampled[key] / sampled["samples"]
 
-    return {
+    figures: dict[str, float] = {
         "Instructions a frame":
             (long["ns"] - short["ns"]) / 32 / qemu.NS_PER_INSTRUCTION,
         "Instructions for a short trace":
@@ -43,6 +43,10 @@ def _measure(built: kernel.Kernel) -> dict[str, float]:
         "Exact and reported reliable, %": share("reliable"),
         "Reported reliable but wrong, %": share("reliable_but_wrong"),
     }
+    if table:
+        figures["Instructions to build the table at boot"] = (
+            table[0]["table_ns"] / qemu.NS_PER_INSTRUCTION)
+    return figures
 
 
 def run(target: Target) -> None:
@@ -52,6 +56,6 @@ def run(target: Target) -> None:
           f"{'stock':>12}{'CFI':>12}{'ratio':>8}")
     for name, value in ours.items():
         digits = 2 if name.endswith("%") else 0
-        ratio = f"{value / stock[name]:.2f}" if stock[name] else "-"
-        print(f"{name:40}{stock[name]:12,.{digits}f}{value:12,.{digits}f}"
-              f"{ratio:>8}")
+        theirs = f"{stock[name]:,.{digits}f}" if name in stock else "-"
+        ratio = f"{value / stock[name]:.2f}" if stock.get(name) else "-"
+        print(f"{name:40}{theirs:>12}{value:12,.{digits}f}{ratio:>8}")

@@ -12,7 +12,8 @@ from .settings import HARNESS
 TIME_LIMIT = 300
 
 # Time then counts instructions, and an interrupt can land on any of them.
-ICOUNT = ("-icount", "shift=5,sleep=off", "-rtc", "clock=vm")
+# With sleep=off as well, an idle Malta never wakes.
+ICOUNT = ("-icount", "shift=5", "-rtc", "clock=vm")
 NS_PER_INSTRUCTION = 32
 
 DEBUGFS = "/sys/kernel/debug"

@@ -114,11 +114,34 @@ def test_a_healthy_system_prints_no_verdict(kernel):
     assert "unwind: unreliable" not in console.text
 
 
-def test_turned_off_at_boot(kernel, module):
-    command = f"{ACTION} dump"
-    console = qemu.boot(kernel, "off", ["insmod /unwind_demo.ko", command],
-                        [module], "stack_unwind=off")
-    trace = only_trace(console, command)
-    assert "bytes resident" not in console.boot
+@pytest.fixture(scope="module")
+def turned_off(kernel, module):
+    return qemu.boot(kernel, "off",
+                     ["insmod /unwind_demo.ko", f"{ACTION} dump", DUMP_NESTED],
+                     [module], "stack_unwind=off")
+
+
+def test_turned_off_at_boot(turned_off):
+    trace = only_trace(turned_off, f"{ACTION} dump")
+    assert "bytes resident" not in turned_off.boot
     assert "demo_action+0x" in trace.text
     assert trace.verdict.startswith("(disabled)")
+
+
+@pytest.mark.arch("arm64")
+def test_frame_records_alone(kernel, turned_off):
+    trace = only_trace(turned_off, f"{ACTION} dump")
+    traces.check_action(kernel, trace.starting_at("demo_dump"), ["demo_dump"])
+    assert traces.in_order(["on_nmi", "on_timer", "on_tasklet", "dump_nested"],
+                           only_trace(turned_off, DUMP_NESTED).frames)
+
+
+@pytest.mark.arch("mips")
+def test_prologues_alone_are_guesses(kernel, turned_off):
+    trace = only_trace(turned_off, f"{ACTION} dump")
+    assert trace.frames == ["show_stack"]
+    traces.check_action(kernel,
+                        trace.guesses[trace.guesses.index("demo_dump"):],
+                        ["demo_dump"])
+    assert traces.in_order(["on_timer", "on_tasklet", "dump_nested"],
+                           only_trace(turned_off, DUMP_NESTED).guesses)

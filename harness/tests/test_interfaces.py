@@ -32,7 +32,8 @@ def console(kernel, module):
         script += [f"write {RULE} {text}", f"cat {RULE}"]
     script += ["insmod /unwind_demo.ko", STATS, f"{ACTION} walk", STATS,
                f"{ACTION} null_call", STATS]
-    return qemu.boot(kernel, "interfaces", script, [module], "nokaslr")
+    return qemu.boot(kernel, "interfaces", script, [module], "nokaslr",
+                     cpus=1, icount=True)
 
 
 def lines(console, command, nth=0):

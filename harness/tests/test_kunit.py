@@ -31,7 +31,8 @@ def test_with_kunit_py(kernel, linux):
 
 
 def test_on_every_cpu(kernel):
-    kunit.run(kernel, "kunit")
+    log = kunit.run(kernel, "kunit")
+    assert f"Brought up 1 node, {kernel.target.cpus} CPU" in log
 
 
 def test_interrupts_at_any_instruction(kernel):
@@ -40,6 +41,8 @@ def test_interrupts_at_any_instruction(kernel):
     assert int(samples) == 10000
     # Between translated blocks alone, there are fewer than 50 places.
     assert int(pcs) >= 120
+    if kernel.target.arch == "arm64":
+        assert "detected: Address authentication" in log
 
 
 @pytest.mark.slow

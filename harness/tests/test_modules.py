@@ -36,10 +36,16 @@ def walk_through(kernel, file, name):
     return console
 
 
-def test_built_with_the_compilers_own_tables(kernel):
-    folder = kernel.build_modules(
-        "modules-with-tables", "CFLAGS_MODULE=-fasynchronous-unwind-tables")
-    console = walk_through(kernel, folder / "unwind_demo.ko", "module-tables")
+@pytest.mark.arch("x86_64")
+def test_built_with_the_compilers_own_tables(kernel, module):
+    file = kernel.build_modules(
+        "modules-with-tables",
+        "CFLAGS_MODULE=-fasynchronous-unwind-tables") / module.name
+    ours, usual = (elf.sections(ko).get(".ibt_endbr_seal")
+                   for ko in (file, module))
+    assert ours and ours.size == usual.size
+
+    console = walk_through(kernel, file, "module-tables")
     assert "verdict reliable" in console.after(WALK)
     assert "bad record" not in console.text
 

@@ -9,7 +9,6 @@ from . import kunit, traces
 from .. import elf, qemu
 from ..kernel import built
 from ..process import output, read_log
-from ..targets import TESTED
 
 pytestmark = pytest.mark.slow
 
@@ -62,35 +61,53 @@ def test_without_sym32(target):
     traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
 
 
+def crash_without_kallsyms(kernel, module, action):
+    """The trace of a crash, and its frames as addr2line names them."""
+    command = f"{qemu.ACTION} {action}"
+    console = qemu.boot(kernel, "oops", [LOAD, "cat /proc/modules", command],
+                        [module])
+    base = int(re.search(r"Live (\w+)", console.text)[1], 16)
+
+    def name(pc):
+        place = ([kernel.vmlinux, hex(pc)] if pc < base
+                 else [module, "-j", ".text", hex(pc - base)])
+        return output([f"{kernel.target.cross}addr2line", "-f", "-i", "-e",
+                       *place]).splitlines()[-2]
+
+    trace, = traces.parse(console.after(command))
+    lines = re.findall(r"^\[<(\w+)>\] (\? )?0x", trace.text, re.M)
+    # All but the first are return addresses.
+    return trace, [mark + name(int(pc, 16) - (4 if nth else 0))
+                   for nth, (pc, mark) in enumerate(lines)]
+
+
+BELOW_MODULE = ["vfs_write", "ksys_write", "handle_sys"]
+
+
 @pytest.mark.targets("mipsel")
 @pytest.mark.parametrize("action, own", [
     ("oops", ["demo_leaf", "demo_oops"]),
     ("null_call", ["??", "demo_null_call"])])
 def test_without_kallsyms(target, action, own):
     kernel = built(target, "no-kallsyms")
-    module = qemu.demo_module(kernel)
-    command = f"{qemu.ACTION} {action}"
-    console = qemu.boot(kernel, "oops", [LOAD, "cat /proc/modules", command],
-                        [module])
-    base = int(re.search(r"Live (\w+)", console.text)[1], 16)
-
-    def name(nth, pc):
-        # All but the first are return addresses, a call and a slot further.
-        pc = int(pc, 16) - (8 if nth else 0)
-        place = ([kernel.vmlinux, hex(pc)] if pc < base
-                 else [module, "-j", ".text", hex(pc - base)])
-        return output([f"{target.cross}addr2line", "-f", "-i", "-e",
-                       *place]).splitlines()[-2]
-
-    trace, = traces.parse(console.after(command))
-    pcs = re.findall(r"^\[<(\w+)>\] 0x", trace.text, re.M)
-    frames = [name(nth, pc) for nth, pc in enumerate(pcs)]
-    assert frames == [*own, "demo_action", "full_proxy_write", "vfs_write",
-                      "ksys_write", "handle_sys"]
-    assert "?" not in trace.text
+    _, frames = crash_without_kallsyms(kernel, qemu.demo_module(kernel),
+                                       action)
+    assert frames == [*own, "demo_action", "full_proxy_write", *BELOW_MODULE]
 
 
-@pytest.mark.targets(*TESTED)
+@pytest.mark.targets("mipsel")
+def test_the_scan_of_the_stack(target, tmp_path):
+    kernel = built(target, "no-kallsyms")
+    module = tmp_path / "unwind_demo.ko"
+    output([f"{target.cross}objcopy", "--remove-section=.eh_frame",
+            qemu.demo_module(kernel), module])
+    trace, frames = crash_without_kallsyms(kernel, module, "oops")
+    assert frames[0] == "demo_leaf" and "? demo_action" in frames
+    assert frames[-3:] == BELOW_MODULE
+    assert trace.verdict.startswith("(no-cfi)")
+
+
+@pytest.mark.targets("x86_64", "arm64", "mips64")
 def test_nothing_is_left_with_the_option_off(target):
     kernel = built(target, "stock")
     assert ".eh_frame" not in elf.sections(kernel.vmlinux)

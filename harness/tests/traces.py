@@ -16,6 +16,7 @@ END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Code: (?!\w\w |Un))",
                  re.M)
 FRAME = re.compile(r"^(?: +|RIP: 0010:|\[<\w+>\] )(\w+)(?:[\w.]*\+0x|$)",
                    re.M)
+GUESS = re.compile(r"^(?: +|\[<\w+>\] )\? (\w+)", re.M)
 X86_PC = re.compile(r"^RIP: 0010:(\w+)", re.M)
 
 
@@ -24,6 +25,10 @@ class Trace:
     frames: list[str]       # innermost first, without guesses
     verdict: str | None     # the text after "unreliable "
     text: str
+
+    @property
+    def guesses(self):
+        return GUESS.findall(self.text)
 
     def starting_at(self, function):
         assert function in self.frames, self.text

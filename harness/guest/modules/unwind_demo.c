@@ -7,7 +7,7 @@
 #include <linux/string.h>
 #include <linux/unwind.h>
 
-#include "relative.h"
+#include "unwind_demo.h"
 
 static int *null_pointer;
 static void (*null_function)(void);
@@ -38,7 +38,7 @@ static noinline __noclone void demo_warn(void)
 	WARN(1, "a warning, on request\n");
 }
 
-static noinline __noclone void demo_leaf(int *pointer)
+noinline __noclone void demo_leaf(int *pointer)
 {
 	WRITE_ONCE(*pointer, 1);
 }

@@ -8,3 +8,6 @@ unwind_test-y := chain.o steps.o chain_test.o system_test.o table_test.o dump.o
 
 obj-$(CONFIG_STACKTRACE_SAMPLER) += sampler.o
 obj-$(CONFIG_STACKTRACE_BENCHMARK) += stacktrace_benchmark.o
+ifdef CONFIG_STACK_UNWIND
+obj-$(CONFIG_STACKTRACE_BENCHMARK) += table_benchmark.o
+endif

@@ -13,6 +13,7 @@
 #include <linux/stacktrace.h>
 
 #include "sampler.h"
+#include "table_benchmark.h"
 
 #define NR_ROUNDS	100
 #define NR_SAMPLES	10000
@@ -108,6 +109,9 @@ static int __init stacktrace_benchmark(void)
 	pr_info("samples=%u exact_from_regs=%u exact=%u reliable=%u reliable_but_wrong=%u\n",
 		result.samples, result.exact_from_regs, result.exact, result.reliable,
 		result.reliable_but_wrong);
+
+	if (IS_ENABLED(CONFIG_STACK_UNWIND))
+		table_benchmark();
 	return 0;
 }
 late_initcall_sync(stacktrace_benchmark);
