@@ -11,7 +11,7 @@ from ..process import Failure, output
 pytestmark = pytest.mark.arch("arm64", "mips")
 
 SP, FP, RA = "stack pointer", "frame pointer", "return address"
-JOIN = "different frame"
+JOIN, BASE = "different frame", "change of base"
 
 FRAME = {
     "arm64": ("#include <linux/linkage.h>\n.arch armv8.5-a+sve+memtag\n",
@@ -69,6 +69,12 @@ BODIES = {
         "frame_push 0; tbz x0, #3, 1f; frame_pop; 1: nop": JOIN,
         "1: frame_push 0; b.ne 1b; frame_pop": JOIN,
         "cbz x0, 1f; frame_push 0; frame_pop; 1: b f0": None,
+        "frame_push 0; cbz x0, 1f; frame_pop; ret; cfi_in_frame; 1: nop": None,
+        "stp x29, x30, [sp, #-16]!; cfi_push_record 16; cfi_use_fp": BASE,
+        "stp x29, x30, [sp, #-32]!; cfi_push_record 32; add x29, sp, #16;"
+        "cfi_use_fp": BASE,
+        "stp x29, x30, [sp, #-16]!; cfi_push_record 16; mov x29, sp;"
+        "cfi_use_fp; ldp x29, x30, [sp]; cfi_pop_record": BASE,
         "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,
     },
     "mips": {
@@ -99,38 +105,60 @@ BODIES = {
         "PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16; nop; beqz a0, 1f; nop;"
         "PTR_ADDIU sp, 16; .cfi_def_cfa_offset 0; nop; 1: nop": JOIN,
         "1: PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16; nop; j 1b": JOIN,
+        ".set noreorder; beqz a0, 1f; PTR_ADDIU sp, -16;"
+        ".cfi_def_cfa_offset 16; PTR_ADDIU sp, 16; .cfi_def_cfa_offset 0;"
+        "1: nop; .set reorder": JOIN,
+        "sw fp, 0(sp); .cfi_offset 30, 0; move fp, sp;"
+        ".cfi_def_cfa_register 30; nop": None,
+        "sw fp, 0(sp); .cfi_offset 30, 0; move fp, a0;"
+        ".cfi_def_cfa_register 30; nop": BASE,
+        "rdpgpr ra, a0": RA,
     },
 }
+
+
+def assemble(kernel, text):
+    folder = kernel.dir / "external/assembly"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "Kbuild").write_text("obj-m := leaves.o\n")
+    (folder / "leaves.S").write_text(FRAME[kernel.target.arch][0] + text)
+    log = kernel.make("Assembling", "cficheck", f"M={folder}", "leaves.o")
+    return log, output(["readelf", "-wf", folder / "leaves.o"])
 
 
 @pytest.fixture(scope="module")
 def assembled(kernel):
     bodies = BODIES[kernel.target.arch]
-    head, function = FRAME[kernel.target.arch]
-    folder = kernel.dir / "external/assembly"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    (folder / "Kbuild").write_text("obj-m := leaves.o\n")
-    (folder / "leaves.S").write_text(
-        head + "".join(function.format(f"f{nth}", body)
-                       for nth, body in enumerate(bodies)))
-    log = kernel.make("Assembling", "cficheck", f"M={folder}", "leaves.o")
-    return bodies, folder / "leaves.o", log
+    function = FRAME[kernel.target.arch][1]
+    return bodies, *assemble(kernel, "".join(
+        function.format(f"f{nth}", body) for nth, body in enumerate(bodies)))
 
 
 def test_one_warning_for_each_false_claim(assembled):
-    bodies, _, log = assembled
+    bodies, log, _ = assembled
     warnings = re.findall(
-        rf"cficheck: f(\d+)\+0x\w+: .*({SP}|{FP}|{RA}|{JOIN})", log)
+        rf"cficheck: f(\d+)\+0x\w+: .*({SP}|{FP}|{RA}|{JOIN}|{BASE})", log)
     assert [(list(bodies)[int(nth)], what) for nth, what in warnings] == [
         (body, what) for body, what in bodies.items() if what]
 
 
 def test_only_false_claims_are_unknown(assembled):
-    bodies, file, _ = assembled
-    fdes = output(["readelf", "-wf", file]).split(" FDE ")[1:]
+    bodies, _, frames = assembled
+    fdes = frames.split(" FDE ")[1:]
     assert ["DW_CFA_undefined" in fde for fde in fdes] == [
         bool(what) for what in bodies.values()]
+
+
+@pytest.mark.arch("arm64")
+def test_running_on_into_a_leaf(kernel):
+    log, _ = assemble(kernel, """
+        SYM_FUNC_START(outer); frame_push 0; nop
+        SYM_FUNC_START(inner); ret
+        SYM_FUNC_END(inner); SYM_FUNC_END(outer)
+        """)
+    assert re.findall(r"cficheck: (.*)", log) == [
+        "inner+0x0: is reached with a different frame"]
 
 
 def test_bad_files_are_named_and_left_alone(kernel, tmp_path):

@@ -6,13 +6,18 @@ import re
 import pytest
 
 from . import kunit, traces
-from .. import elf, qemu
-from ..kernel import built
+from .. import elf, kernel as kernels, qemu
 from ..process import output, read_log
 
 pytestmark = pytest.mark.slow
 
 LOAD, OOPS = "insmod /unwind_demo.ko", f"{qemu.ACTION} oops"
+
+
+def built(target, variant):
+    kernel = kernels.built(target, variant)
+    assert not re.findall(r".*\bwarning\b.*", read_log(kernel.log("build")))
+    return kernel
 
 
 @pytest.mark.arch("x86_64")
@@ -40,7 +45,6 @@ def test_all_the_assembly_passes_its_check(target):
     checked = [file for file in kernel.dir.glob("arch/arm64/**/.*.o.cmd")
                if "cficheck" in file.read_text()]
     assert len(checked) > 60
-    assert "warning" not in read_log(kernel.log("build"))
 
     hypervisor = kernel.dir / "arch/arm64/kvm/hyp/nvhe/kvm_nvhe.o"
     assert not [name for name in elf.sections(hypervisor) if "eh_f" in name]
@@ -77,7 +81,7 @@ def crash_without_kallsyms(kernel, module, action):
     trace, = traces.parse(console.after(command))
     lines = re.findall(r"^\[<(\w+)>\] (\? )?0x", trace.text, re.M)
     # All but the first are return addresses.
-    return trace, [mark + name(int(pc, 16) - (4 if nth else 0))
+    return trace, [mark + name(int(pc, 16) - (8 if nth else 0))
                    for nth, (pc, mark) in enumerate(lines)]
 
 

@@ -76,7 +76,7 @@ struct unwind_stack {
  * @task:	The task whose stack this is.
  * @entry_regs:	The registers that an exception saved, if it interrupted this
  *		frame. Otherwise NULL.
- * @partial_regs: Of @entry_regs, only what the hardware saves is valid.
+ * @partial_regs: @entry_regs lacks at least the preserved registers.
  * @exact:	The PC is the next instruction to run, not a return address.
  * @guessed:	This frame was found by a guess and may not exist.
  * @done:	The walk has ended.

@@ -12,7 +12,8 @@
 static bool is_on_cpu(const struct task_struct *task)
 {
 #ifdef CONFIG_SMP
-	return READ_ONCE(task->on_cpu);
+	/* Pairs with finish_task(): the saved context is complete. */
+	return smp_load_acquire(&task->on_cpu);
 #else
 	return task == current;
 #endif
@@ -30,28 +31,28 @@ void unwind_cfi_prepare(struct unwind_frame_info *frame, struct task_struct *tas
 	frame->task = task;
 	if (task != current) {
 		frame->switches = nr_switches(task);
-		/* See unwind_cfi_finish(). */
+		/* See unwind_cfi_task_ran(). */
 		smp_rmb();
 	}
+}
+
+/* Another task that changed its stack is still on a CPU, or has left one. */
+bool unwind_cfi_task_ran(const struct unwind_frame_info *frame)
+{
+	if (frame->task == current)
+		return false;
+
+	smp_rmb(); /* the stack, then on_cpu, then the count */
+	return is_on_cpu(frame->task) || nr_switches(frame->task) != frame->switches;
 }
 
 /* Call this once for every walk that has ended. */
 void unwind_cfi_finish(struct unwind_frame_info *frame)
 {
-	struct task_struct *task = frame->task;
-
-	/* A task that changed its stack is still on a CPU, or has left one. */
-	if (task != current) {
-		bool ran;
-
-		smp_rmb(); /* the stack, then on_cpu */
-		ran = is_on_cpu(task);
-		smp_rmb(); /* on_cpu, then the count; see finish_task() */
-		if (ran || nr_switches(task) != frame->switches) {
-			/* This explains whatever else went wrong. */
-			frame->only_ran = !frame->verdict;
-			frame->verdict = UNWIND_RUNNING;
-		}
+	if (unwind_cfi_task_ran(frame)) {
+		/* This explains whatever else went wrong. */
+		frame->only_ran = !frame->verdict;
+		frame->verdict = UNWIND_RUNNING;
 	}
 	unwind_cfi_count_walk(frame);
 }
@@ -78,10 +79,13 @@ void unwind_cfi_stop(struct unwind_frame_info *frame)
 static int first_frame(struct unwind_frame_info *frame)
 {
 	if (unwind_is_hook(UNW_PC(frame))) {
+		bool rcu = warn_rcu_enter();
+
 		if (unwind_cfi_unhook(frame, frame->regs))
 			frame->exact = false;
 		else
 			unwind_cfi_doubt(frame, UNWIND_LOST_RETURN);
+		warn_rcu_exit(rcu);
 	}
 	unwind_cfi_enter_stack(frame);
 	return 0;

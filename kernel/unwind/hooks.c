@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "hooks.h"
+#include "step.h"
 
 /* Each tail call in a chain of them can stack both hooks on one address. */
 #define MAX_HOOKS	32
@@ -35,6 +36,10 @@ bool unwind_cfi_unhook(struct unwind_frame_info *frame, unsigned long *regs)
 {
 	unsigned long key = unwind_arch_hook_key(regs);
 	unsigned long pc = regs[UNWIND_REG_PC];
+
+	/* The entries that our cursors point at may then be gone. */
+	if (unwind_cfi_task_ran(frame))
+		return false;
 
 	for (int i = 0; i < MAX_HOOKS && unwind_is_hook(pc); i++) {
 		pc = unwind_is_graph_hook(pc) ? graph_original(frame, pc, key) :

@@ -248,7 +248,7 @@ static enum unwind_verdict apply(struct unwind_frame_info *frame,
 
 	frame->pc_slot = caller.pc_slot;
 	frame->entry_regs = (struct pt_regs *)entry_regs;
-	frame->partial_regs = rule->regs[UNWIND_REG_FP].how == UNWIND_SAME;
+	frame->partial_regs = rule->regs[UNWIND_REG_FP].how != UNWIND_AT;
 	frame->guessed = rule->flags & UNWIND_RULE_GUESS;
 	return UNWIND_RELIABLE;
 }

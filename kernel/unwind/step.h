@@ -54,6 +54,7 @@ const struct unwind_table *unwind_cfi_find_table(unsigned long pc);
 const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc,
 					       struct unwind_rule *scratch);
 bool unwind_cfi_is_text(unsigned long pc);
+bool unwind_cfi_task_ran(const struct unwind_frame_info *frame);
 void unwind_cfi_count_fallback(void);
 
 #endif /* _UNWIND_STEP_H */

@@ -28,8 +28,12 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 	UNW_SP(frame) = regs->sp;
 	UNW_FP(frame) = regs->regs[29];
 	frame->known = GENMASK(UNWIND_REG_FP, UNWIND_REG_PC);
-	if (perf_is_caller_regs(regs))
+	if (perf_is_caller_regs(regs)) {
+		/* clang's __builtin_dwarf_cfa() is only a lower bound. */
+		if (IS_ENABLED(CONFIG_CC_IS_CLANG))
+			frame->known &= ~BIT(UNWIND_REG_SP);
 		return;
+	}
 
 	memcpy(&frame->regs[UNWIND_REG_X19], &regs->regs[19], 10 * sizeof(long));
 	frame->regs[UNWIND_REG_LR] = regs->regs[30];

@@ -35,10 +35,12 @@ static const struct unwind_rule blank_guess = {
 	.regs[UNWIND_REG_S0 ... UNWIND_REG_S7] = { .how = UNWIND_LOST },
 };
 
+/* Release 6 spells jr as a jalr that links to $0. */
 static bool is_call(union mips_instruction insn)
 {
 	return insn.j_format.opcode == jal_op ||
-	       (insn.r_format.opcode == spec_op && insn.r_format.func == jalr_op) ||
+	       (insn.r_format.opcode == spec_op && insn.r_format.func == jalr_op &&
+		insn.r_format.rd) ||
 	       (insn.i_format.opcode == bcond_op && insn.i_format.rt == bgezal_op);
 }
 

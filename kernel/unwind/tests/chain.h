@@ -75,6 +75,7 @@ void step_tail_call(struct chain *chain);
 void step_noreturn(struct chain *chain);
 void step_no_cfi(struct chain *chain);
 void step_ftrace(struct chain *chain);
+void step_ftrace_regs(struct chain *chain);
 /* ways into another context, */
 void step_softirq(struct chain *chain);
 void step_irq(struct chain *chain);

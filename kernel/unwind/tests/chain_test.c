@@ -26,6 +26,7 @@ static const struct chain_case running_cases[] = {
 	{ "noreturn call", { step_noreturn, step_capture } },
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
 	{ "ftrace trampoline", { ALL_SHAPES, step_ftrace, step_capture } },
+	{ "ftrace trampoline with registers", { ALL_SHAPES, step_ftrace_regs, step_capture } },
 #endif
 	{ "softirq", { ALL_SHAPES, step_softirq, step_alloca, step_capture } },
 	{ "leaf under an IRQ", { ALL_SHAPES, step_irq, step_alloca, step_capture } },

@@ -117,17 +117,33 @@ static noinline __noclone void traced_leaf(void)
 }
 
 /* The trampoline is called before the traced function has saved anything. */
+static __always_inline void call_traced(struct chain *chain, struct ftrace_ops *ops)
+{
+	active = chain;
+	if (ftrace_set_filter_ip(ops, (unsigned long)traced_leaf, 0, 1) ||
+	    register_ftrace_function(ops))
+		return;
+	traced_leaf();
+	unregister_ftrace_function(ops);
+}
+
 noinline void step_ftrace(struct chain *chain)
 {
 	static struct ftrace_ops ops = { .func = on_ftrace };
 
 	note_caller(chain);
-	active = chain;
-	if (ftrace_set_filter_ip(&ops, (unsigned long)traced_leaf, 0, 1) ||
-	    register_ftrace_function(&ops))
-		return;
-	traced_leaf();
-	unregister_ftrace_function(&ops);
+	call_traced(chain, &ops);
+}
+
+noinline void step_ftrace_regs(struct chain *chain)
+{
+	static struct ftrace_ops ops = {
+		.func = on_ftrace,
+		.flags = FTRACE_OPS_FL_SAVE_REGS_IF_SUPPORTED,
+	};
+
+	note_caller(chain);
+	call_traced(chain, &ops);
 }
 #endif
 

@@ -42,7 +42,7 @@ static struct effect writes(unsigned int regs)
 
 static struct effect writes_back(u32 insn, unsigned int regs, long delta)
 {
-	return (struct effect){ regs | reg_or_sp(insn, RN), true, delta };
+	return (struct effect){ regs | reg_or_sp(insn, RN), bits(insn, 9, 5) == 31, delta };
 }
 
 static struct effect data_immediate(u32 insn)
@@ -72,9 +72,11 @@ static struct effect data_register(u32 insn)
 	return writes(extended_add || irg ? reg_or_sp(insn, RD) : reg(insn, RD));
 }
 
-static struct effect branches(long words)
+static struct effect branches(long words, bool always)
 {
-	return (struct effect){ .branches = true, .displacement = words * INSN_SIZE };
+	return (struct effect) {
+		.branches = true, .displacement = words * INSN_SIZE, .leaves = always,
+	};
 }
 
 /* Signing and authenticating x30 are hints, and the unwinder strips it anyway. */
@@ -82,12 +84,14 @@ static struct effect branch_or_system(u32 insn)
 {
 	if ((insn & 0xfc000000) == 0x94000000 || (insn & 0xfee00000) == 0xd6200000)
 		return writes(BIT(UNWIND_REG_LR));	/* bl, blr */
+	if ((insn & 0xfe000000) == 0xd6000000 || (insn & 0xffe0001f) == 0xd4200000)
+		return (struct effect){ .leaves = true };	/* br, ret, brk */
 	if ((insn & 0xfc000000) == 0x14000000)
-		return branches(signed_bits(insn, 25, 0));	/* b */
+		return branches(signed_bits(insn, 25, 0), true);	/* b */
 	if ((insn & 0xff000000) == 0x54000000 || (insn & 0x7e000000) == 0x34000000)
-		return branches(signed_bits(insn, 23, 5));	/* b.cond, cbz */
+		return branches(signed_bits(insn, 23, 5), false);	/* b.cond, cbz */
 	if ((insn & 0x7e000000) == 0x36000000)
-		return branches(signed_bits(insn, 18, 5));	/* tbz */
+		return branches(signed_bits(insn, 18, 5), false);	/* tbz */
 	if ((insn & 0xffa00000) == 0xd5200000)
 		return writes(reg(insn, RD));		/* mrs, sysl */
 	return writes(0);

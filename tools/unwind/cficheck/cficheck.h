@@ -12,11 +12,12 @@
 /* What one instruction does to the registers that a step depends on. */
 struct effect {
 	unsigned int writes;	/* BIT(UNWIND_REG_*) */
-	bool adds_to_sp;	/* its write to SP is an addition of sp_delta */
+	bool adds_to_sp;	/* what it writes to SP, or else FP, is SP + sp_delta */
 	long sp_delta;
 	bool branches;		/* directly, and not as a call */
 	long displacement;	/* from itself; or, if absolute, the addend */
 	bool absolute;
+	bool leaves;		/* never goes on to the next, delay slot aside */
 };
 
 struct isa {

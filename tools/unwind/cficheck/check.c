@@ -10,6 +10,8 @@
 
 #include "cficheck.h"
 
+#define DIFFERENT_FRAME	"is reached with a different frame"
+
 /* A row that says something about the caller, and the code that it covers. */
 struct claim {
 	struct function *function;
@@ -52,6 +54,18 @@ static bool is_live(const struct unwind_row *row, int reg)
 	return row->regs[reg].rule == UNWIND_COL_UNSPECIFIED ||
 	       row->regs[reg].rule == UNWIND_COL_SAME_VALUE ||
 	       refers_to(row->regs[UNWIND_REG_PC], reg);
+}
+
+static bool bad_change_of_base(struct effect effect, const struct unwind_row *before,
+			       const struct unwind_row *after)
+{
+	if (refers_to(before->cfa, UNWIND_REG_SP) && refers_to(after->cfa, UNWIND_REG_FP))
+		return effect.writes != BIT(UNWIND_REG_FP) || !effect.adds_to_sp ||
+		       after->cfa_offset != before->cfa_offset - effect.sp_delta;
+
+	/* How far SP has moved since is not known, but to pop a frame it must move. */
+	return refers_to(before->cfa, UNWIND_REG_FP) && refers_to(after->cfa, UNWIND_REG_SP) &&
+	       !after->cfa_offset && !(effect.writes & BIT(UNWIND_REG_SP));
 }
 
 static const char *contradiction(struct effect effect, const struct unwind_row *before,
@@ -144,35 +158,51 @@ static void check_branch(const struct object *object, const struct claim *claim,
 			 struct place place, struct effect effect)
 {
 	struct place target = { place.section, place.offset + effect.displacement };
+	struct unwind_row row = claim->row;
 	const struct claim *there;
 
 	if (!object_pointer(object, place, effect.displacement, &target) && effect.absolute)
 		return;
-	if (isa->has_delay_slots && effect_at(object, next_insn(place)).writes)
-		return;
+
+	/* The target sees what the delay slot has done. */
+	if (isa->has_delay_slots && refers_to(row.cfa, UNWIND_REG_SP)) {
+		struct effect slot = effect_at(object, next_insn(place));
+
+		if (slot.writes & BIT(UNWIND_REG_SP) && slot.adds_to_sp)
+			row.cfa_offset -= slot.sp_delta;
+	}
 
 	there = claim_at(target);
-	if (there && !same_frame(&claim->row, &there->row) && !object_is_data(object, place))
-		fail(object, there->function, target,
-		     "a branch comes here with a different frame");
+	if (there && !same_frame(&row, &there->row) && !object_is_data(object, place))
+		fail(object, there->function, target, DIFFERENT_FRAME);
 }
 
-static void check_claim(const struct object *object, const struct claim *claim)
+static bool runs_on(const struct object *object, struct place place)
 {
-	for (struct place place = claim->from; covers(claim, place); place = next_insn(place)) {
-		struct effect effect = effect_at(object, place);
-		const struct claim *after = claim;
+	struct place branch = { place.section, place.offset - INSN_SIZE };
 
-		/* The code after a function's last instruction is not its concern. */
-		if (!covers(claim, next_insn(place)) &&
-		    next_insn(place).offset < claim->function->start.offset +
-					      claim->function->fde.size)
-			after = claim_at(next_insn(place));
-		if (after)
-			fail(object, claim->function, place,
-			     contradiction(effect, &claim->row, &after->row));
-		if (effect.branches)
-			check_branch(object, claim, place, effect);
+	return !effect_at(object, isa->has_delay_slots ? branch : place).leaves;
+}
+
+static void check_insn(const struct object *object, const struct claim *claim,
+		       struct place place)
+{
+	struct effect effect = effect_at(object, place);
+	struct function *function = claim->function;
+	struct place next = next_insn(place);
+	const struct claim *after = covers(claim, next) ? claim : claim_at(next);
+
+	if (effect.branches)
+		check_branch(object, claim, place, effect);
+
+	if (next.offset >= function->start.offset + function->fde.size) {
+		fail(object, function, place, contradiction(effect, &claim->row, &claim->row));
+		if (after && runs_on(object, place) && !same_frame(&claim->row, &after->row))
+			fail(object, after->function, next, DIFFERENT_FRAME);
+	} else if (after) {
+		fail(object, function, place, contradiction(effect, &claim->row, &after->row));
+		if (runs_on(object, place) && bad_change_of_base(effect, &claim->row, &after->row))
+			fail(object, function, place, "does not match the CFA's change of base");
 	}
 }
 
@@ -217,8 +247,10 @@ void check_functions(const struct object *object, struct function *functions, si
 		if (!functions[i].failed)
 			collect_claims(object, &functions[i]);
 	}
-	for (size_t i = 0; i < nr_claims; i++)
-		check_claim(object, &claims[i]);
+	for (const struct claim *claim = claims; claim < claims + nr_claims; claim++) {
+		for (struct place at = claim->from; covers(claim, at); at = next_insn(at))
+			check_insn(object, claim, at);
+	}
 	check_alternatives(object);
 	free(claims);
 }

@@ -54,7 +54,9 @@ static unsigned int coprocessor(u32 insn)
 		return RT(insn);
 	if (insn >> 26 != 0x10)
 		return NONE;
-	return RS(insn) == 8 ? RD(insn) : RS(insn) == 11 ? RT(insn) : NONE;	/* mftr, di */
+	if (RS(insn) == 8 || RS(insn) == 10)	/* mftr, rdpgpr */
+		return RD(insn);
+	return RS(insn) == 11 ? RT(insn) : NONE;	/* di, ei */
 }
 
 /* Release 6 gave these opcodes to compact branches. Return -1 for any other. */
@@ -122,20 +124,27 @@ static struct effect branch(u32 insn, bool is_r6)
 	struct effect effect = { .displacement = ((s16)insn + 1) * INSN_SIZE };
 
 	switch (insn >> 26) {
+	case 0x00:		/* jr, which is jalr to $0 in Release 6 */
+		effect.leaves = (FUNC(insn) == 0x08 || FUNC(insn) == 0x09) && !RD(insn);
+		break;
 	case 0x01:		/* bltz, bgez */
 		effect.branches = RT(insn) <= 3;
 		break;
 	case 0x02:		/* j */
-		effect = (struct effect){ .branches = true, .absolute = true };
+		effect = (struct effect){ .branches = true, .absolute = true, .leaves = true };
 		effect.displacement = (insn & GENMASK(25, 0)) * INSN_SIZE;
 		break;
 	case 0x04 ... 0x05:	/* beq, bne */
 		effect.branches = true;
+		effect.leaves = insn >> 26 == 0x04 && RS(insn) == RT(insn);
 		break;
 	case 0x06 ... 0x07:	/* blez, bgtz */
 		effect.branches = !RT(insn);
 		break;
-	case 0x14 ... 0x17:	/* their "likely" forms */
+	case 0x11:		/* bc1f, bc1t */
+		effect.branches = RS(insn) == 8;
+		break;
+	case 0x14 ... 0x17:	/* the "likely" forms of 4 to 7 */
 		effect.branches = !is_r6;
 	}
 	return effect;
@@ -145,13 +154,17 @@ static struct effect decode(u32 insn, unsigned int elf_flags)
 {
 	unsigned int arch = elf_flags & EF_MIPS_ARCH;
 	bool addiu = insn >> 26 == 0x09 || insn >> 26 == 0x19;
+	bool move = !(insn >> 26) && !RT(insn) &&
+		    (FUNC(insn) == 0x21 || FUNC(insn) == 0x25 || FUNC(insn) == 0x2d);
+	bool from_sp = (addiu || move) && RS(insn) == SP;
+	long delta = addiu ? (s16)insn : 0;
 	bool is_r6 = arch == ARCH_32R6 || arch == ARCH_64R6;
 
 	switch (written_reg(insn, is_r6)) {
 	case SP:
-		return (struct effect){ BIT(UNWIND_REG_SP), addiu && RS(insn) == SP, (s16)insn };
+		return (struct effect){ BIT(UNWIND_REG_SP), from_sp, delta };
 	case FP:
-		return (struct effect){ BIT(UNWIND_REG_FP) };
+		return (struct effect){ BIT(UNWIND_REG_FP), from_sp, delta };
 	case RA:
 		return (struct effect){ BIT(UNWIND_REG_LR) };
 	default:
