@@ -4,5 +4,6 @@
 
 void say(const char *format, ...);
 int show_perf_callchains(const char *event);
+int run_workload(int rounds);
 
 #endif

@@ -90,6 +90,8 @@ static int run(char *rest)
 		return show_sleeper(first);
 	if (!strcmp(command, "perf"))
 		return show_perf_callchains(first);
+	if (!strcmp(command, "workload"))
+		return run_workload(atoi(first));
 	errno = EINVAL;
 	return -1;
 }

@@ -75,6 +75,8 @@ BODIES = {
         "cfi_use_fp": BASE,
         "stp x29, x30, [sp, #-16]!; cfi_push_record 16; mov x29, sp;"
         "cfi_use_fp; ldp x29, x30, [sp]; cfi_pop_record": BASE,
+        "stp x29, x30, [sp, #-16]!; cfi_push_record 16;"
+        "ldp x29, x30, [sp], #16; .cfi_def_cfa_offset 0": RA,
         "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,
     },
     "mips": {

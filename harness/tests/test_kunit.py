@@ -37,10 +37,12 @@ def test_on_every_cpu(kernel):
 
 def test_interrupts_at_any_instruction(kernel):
     log = kunit.run(kernel, "kunit-icount", cpus=1, icount=True)
-    samples, pcs = re.search(r"(\d+) samples at (\d+) distinct", log).groups()
-    assert int(samples) == 10000
+    samples, pcs, in_library, missed = map(int, re.search(
+        r"(\d+) samples at (\d+) distinct PCs, (\d+) in the library, (\d+)",
+        log).groups())
+    assert samples == 10000 and in_library > 100 and not missed
     # Between translated blocks alone, there are fewer than 50 places.
-    assert int(pcs) >= 120
+    assert pcs >= 120
     if kernel.target.arch == "arm64":
         assert "detected: Address authentication" in log
 

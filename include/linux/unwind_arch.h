@@ -78,6 +78,11 @@ struct unwind_rule {
 #define unwind_arch_strip_return(pc)	(pc)
 #endif
 
+/* Where the return address is while the CFI still names its slot below SP. */
+#ifndef UNWIND_POPPED_RETURN
+#define UNWIND_POPPED_RETURN	{ .how = UNWIND_LOST }
+#endif
+
 /* The bytes of a patchable function entry, if an FDE may start only after it. */
 #ifndef UNWIND_PATCH_SITE_SIZE
 #define UNWIND_PATCH_SITE_SIZE	0

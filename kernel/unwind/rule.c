@@ -16,6 +16,8 @@
 
 #define LOST	((struct unwind_loc){ .how = UNWIND_LOST })
 
+static const struct unwind_loc popped_return = UNWIND_POPPED_RETURN;
+
 static struct unwind_loc make_loc(enum unwind_how how, int base, s64 offset)
 {
 	if (base < 0 || offset != (s16)offset)
@@ -125,6 +127,14 @@ static bool is_slot(struct unwind_loc loc)
 	       loc.offset % (int)sizeof(long) == 0;
 }
 
+/* The kernel has no red zone: an interrupt may have overwritten such a slot. */
+static bool is_below_sp(const struct unwind_rule *rule, struct unwind_loc loc)
+{
+	return loc.how == UNWIND_AT && loc.base == UNWIND_BASE_CFA &&
+	       rule->cfa.how == UNWIND_VALUE && rule->cfa.base == UNWIND_REG_SP &&
+	       rule->cfa.offset + loc.offset < 0;
+}
+
 static bool is_plain(const struct unwind_rule *rule)
 {
 	const struct unwind_loc *regs = rule->regs;
@@ -153,8 +163,11 @@ static enum unwind_rule_kind lower_row(const struct unwind_fde *fde,
 
 	rule->expr_size = 0;
 	rule->cfa = lower_cfa(fde->section, row, rule);
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)
+	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
 		rule->regs[reg] = lower_column(fde->section, row->regs[reg], rule);
+		if (is_below_sp(rule, rule->regs[reg]))
+			rule->regs[reg] = reg == ra ? popped_return : LOST;
+	}
 
 	/* A link register holds the caller's PC, not a value of the caller's. */
 	if (ra != UNWIND_REG_PC) {

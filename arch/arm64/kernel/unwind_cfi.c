@@ -2,6 +2,7 @@
 /* arm64 for the CFI unwinder. */
 #include <linux/efi.h>
 #include <linux/sched/task_stack.h>
+#include <linux/scs.h>
 #include <linux/unwind_arch.h>
 #include <asm/efi.h>
 #include <asm/perf_event.h>
@@ -38,6 +39,7 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 	memcpy(&frame->regs[UNWIND_REG_X19], &regs->regs[19], 10 * sizeof(long));
 	frame->regs[UNWIND_REG_LR] = regs->regs[30];
 	frame->regs[UNWIND_REG_X9] = regs->regs[9];
+	frame->regs[UNWIND_REG_X18] = regs->regs[18];
 	frame->known = BIT(UNWIND_NR_REGS) - 1;
 	frame->exact = true;
 }
@@ -57,7 +59,24 @@ bool unwind_arch_init_blocked(struct unwind_frame_info *frame)
 	return context.pc;
 }
 
-enum { TASK_STACK = 1, IRQ_STACK, OVERFLOW_STACK, SDEI_NORMAL, SDEI_CRITICAL, EFI_STACK };
+enum {
+	TASK_STACK = 1,
+	TASK_SHADOW,
+	/* Only the current task can be on these. */
+	IRQ_STACK,
+	IRQ_SHADOW,
+	OVERFLOW_STACK,
+	SDEI_NORMAL,
+	SDEI_CRITICAL,
+	EFI_STACK,
+};
+
+#ifdef CONFIG_SHADOW_CALL_STACK
+static struct stack_info shadow_stack(void *base)
+{
+	return (struct stack_info){ (unsigned long)base, (unsigned long)base + SCS_SIZE };
+}
+#endif
 
 static struct stack_info get_stack(struct task_struct *task, unsigned int id)
 {
@@ -72,6 +91,12 @@ static struct stack_info get_stack(struct task_struct *task, unsigned int id)
 		return stackinfo_get_sdei_normal();
 	case SDEI_CRITICAL:
 		return stackinfo_get_sdei_critical();
+#ifdef CONFIG_SHADOW_CALL_STACK
+	case TASK_SHADOW:
+		return shadow_stack(task_scs(task));
+	case IRQ_SHADOW:
+		return shadow_stack(raw_cpu_read(irq_shadow_call_stack_ptr));
+#endif
 #ifdef CONFIG_EFI
 	case EFI_STACK:
 		if (current_in_efi())
@@ -84,7 +109,7 @@ static struct stack_info get_stack(struct task_struct *task, unsigned int id)
 unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 				    unsigned long addr, struct unwind_stack *stack)
 {
-	unsigned int last = frame->task == current ? EFI_STACK : TASK_STACK;
+	unsigned int last = frame->task == current ? EFI_STACK : TASK_SHADOW;
 
 	for (unsigned int id = TASK_STACK; id <= last; id++) {
 		struct stack_info info = get_stack(frame->task, id);

@@ -4,7 +4,8 @@
 ccflags-y := -foptimize-sibling-calls
 
 obj-$(CONFIG_STACK_UNWIND_KUNIT_TEST) += unwind_test.o
-unwind_test-y := chain.o steps.o chain_test.o system_test.o table_test.o dump.o
+unwind_test-y := chain.o steps.o dump.o
+unwind_test-y += chain_test.o random_test.o system_test.o table_test.o
 
 obj-$(CONFIG_STACKTRACE_SAMPLER) += sampler.o
 obj-$(CONFIG_STACKTRACE_BENCHMARK) += stacktrace_benchmark.o

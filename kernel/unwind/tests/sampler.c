@@ -217,6 +217,7 @@ static void take_sample(struct pt_regs *regs)
 	reliable = nr >= 0 && is_exact(pc, nr);
 
 	result->samples++;
+	result->in_library += !f && READ_ONCE(in_library);
 	result->exact_from_regs += from_regs;
 	result->exact += exact;
 	result->reliable += reliable;

@@ -6,6 +6,7 @@ struct sampler_result {
 	unsigned int samples;
 	unsigned int pcs;		/* distinct ones, in the chain's own code */
 	unsigned int functions_missed;
+	unsigned int in_library;	/* in memcpy() or memset() */
 	unsigned int exact_from_regs;	/* by stack_trace_save_regs() */
 	unsigned int exact;		/* by stack_trace_save() in the handler */
 	unsigned int reliable;		/* exact, and reported as reliable */

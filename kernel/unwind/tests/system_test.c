@@ -157,10 +157,12 @@ static void test_timer_samples(struct kunit *test)
 	struct sampler_result result;
 
 	KUNIT_ASSERT_EQ(test, sampler_run(NR_SAMPLES, &result), 0);
-	kunit_info(test, "%u samples at %u distinct PCs\n", result.samples, result.pcs);
+	kunit_info(test, "%u samples at %u distinct PCs, %u in the library, %u functions missed\n",
+		   result.samples, result.pcs, result.in_library, result.functions_missed);
 
 	KUNIT_EXPECT_EQ(test, result.samples, NR_SAMPLES);
-	KUNIT_EXPECT_EQ(test, result.functions_missed, 0);
+	/* An emulator may take interrupts only between blocks of code. */
+	KUNIT_EXPECT_GE(test, result.pcs, 10);
 	KUNIT_EXPECT_EQ_MSG(test, result.exact_from_regs, NR_SAMPLES, "at %pS", result.bad_pc);
 	KUNIT_EXPECT_EQ_MSG(test, result.exact, NR_SAMPLES, "at %pS", result.bad_pc);
 	KUNIT_EXPECT_EQ_MSG(test, result.reliable, NR_SAMPLES, "at %pS", result.bad_pc);

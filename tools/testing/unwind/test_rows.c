@@ -56,8 +56,8 @@ TEST(cfa_instructions)
 
 TEST(register_instructions)
 {
-	EXPECT(is(fp_after(BYTES(DW_CFA_offset | COL_FP, 2)), UNWIND_AT, CFA, -16));
-	EXPECT(is(fp_after(BYTES(DW_CFA_offset_extended, COL_FP, 3)), UNWIND_AT, CFA, -24));
+	EXPECT(is(fp_after(BYTES(DW_CFA_offset | COL_FP, 1)), UNWIND_AT, CFA, -8));
+	EXPECT(is(fp_after(BYTES(DW_CFA_offset_extended, COL_FP, 1)), UNWIND_AT, CFA, -8));
 	EXPECT(is(fp_after(BYTES(DW_CFA_offset_extended_sf, COL_FP, 0x7f)), UNWIND_AT, CFA, 8));
 	EXPECT(is(fp_after(BYTES(DW_CFA_GNU_negative_offset_extended, COL_FP, 2)),
 		  UNWIND_AT, CFA, 16));
@@ -73,7 +73,8 @@ TEST(register_instructions)
 
 TEST(restore_goes_back_to_the_cie)
 {
-	run(BYTES(DW_CFA_offset | COL_PC, 4, ADVANCE(1), DW_CFA_restore | COL_PC, ADVANCE(1),
+	run(BYTES(DW_CFA_def_cfa_offset, 64,
+		  DW_CFA_offset | COL_PC, 4, ADVANCE(1), DW_CFA_restore | COL_PC, ADVANCE(1),
 		  DW_CFA_offset | COL_PC, 5, ADVANCE(1), DW_CFA_restore_extended, COL_PC));
 	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_PC].offset, -32);
 	EXPECT_EQ(rule_at(1)->regs[UNWIND_REG_PC].offset, -8);
@@ -154,7 +155,7 @@ TEST(end_and_unknown_differ)
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_same_value, COL_PC)), UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_def_cfa, 55, 8)), UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_def_cfa_offset, 0x80, 0x80, 2)), UNWIND_RULE_UNKNOWN);
-	EXPECT_EQ(kind_after(BYTES(DW_CFA_offset | COL_SP, 2)), UNWIND_RULE_REGS);
+	EXPECT_EQ(kind_after(BYTES(DW_CFA_offset | COL_SP, 0)), UNWIND_RULE_REGS);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_val_expression, 18, 2, 0x82, 0x78)), UNWIND_RULE_CALL);
 }
 

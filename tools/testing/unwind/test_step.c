@@ -288,6 +288,17 @@ TEST(frame_records_go_on_past_a_corrupt_return_address)
 	EXPECT_WALK(UNWIND_BAD_RETURN, 0x4141, UNSURE);
 }
 
+TEST(slots_below_sp_are_not_believed)
+{
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0, 1, BYTES(DW_CFA_offset | COL_SAVED, 2));
+	asm_fde(cie, 1, 1, BYTES(DW_CFA_def_cfa_offset, 0));
+	build();
+	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_SAVED].how, UNWIND_LOST);
+	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_UNKNOWN);
+}
+
 TEST(signed_return_addresses)
 {
 	set_up(4);

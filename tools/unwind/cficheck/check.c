@@ -96,6 +96,12 @@ static void fail(const struct object *object, struct function *function,
 	}
 }
 
+static bool is_popped(const struct unwind_row *row, int reg)
+{
+	return refers_to(row->cfa, UNWIND_REG_SP) && row->regs[reg].rule == UNWIND_COL_OFFSET &&
+	       row->cfa_offset + row->regs[reg].value < 0;
+}
+
 static void collect_claims(const struct object *object, struct function *function)
 {
 	struct unwind_rows rows;
@@ -192,6 +198,8 @@ static void check_insn(const struct object *object, const struct claim *claim,
 	struct place next = next_insn(place);
 	const struct claim *after = covers(claim, next) ? claim : claim_at(next);
 
+	if (is_popped(&claim->row, UNWIND_REG_LR))
+		fail(object, function, place, "has the return address below SP");
 	if (effect.branches)
 		check_branch(object, claim, place, effect);
 

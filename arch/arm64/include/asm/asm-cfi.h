@@ -95,6 +95,7 @@
 	CFI(.cfi_offset CFI_PC, S_PC - PT_REGS_SIZE)
 	CFI(.cfi_offset sp, S_SP - PT_REGS_SIZE)
 	CFI(.cfi_offset x9, 9 * 8 - PT_REGS_SIZE)
+	CFI(.cfi_offset x18, 18 * 8 - PT_REGS_SIZE)
 	CFI(.cfi_offset x29, S_STACKFRAME - PT_REGS_SIZE)
 	CFI(.cfi_offset x30, S_LR - PT_REGS_SIZE)
 	cfi_saved_regs 10, (19 * 8 - PT_REGS_SIZE)

@@ -6,6 +6,7 @@
 #include <linux/bits.h>
 #include <linux/compiler.h>
 #include <linux/linkage.h>
+#include <linux/percpu.h>
 #include <linux/stddef.h>
 #include <asm/ptrace.h>
 
@@ -15,12 +16,13 @@ enum {
 	UNWIND_REG_LR,
 	/* The link register of a function that is calling ftrace. */
 	UNWIND_REG_X9,
+	UNWIND_REG_X18,
 	UNWIND_NR_REGS
 };
 
 #define UNWIND_REG_NAMES						\
 	"pc", "sp", "x29", "x19", "x20", "x21", "x22", "x23", "x24",	\
-	"x25", "x26", "x27", "x28", "x30", "x9"
+	"x25", "x26", "x27", "x28", "x30", "x9", "x18"
 
 #define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_X28, UNWIND_REG_PC)
 
@@ -30,9 +32,16 @@ enum {
 /* Two instructions, after ftrace's pointer to its ops if there is one. */
 #define UNWIND_PATCH_SITE_SIZE	(IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 16 : 8)
 
+/* GCC pops the frame first, and only then loads x30 from the shadow stack. */
+#if defined(CONFIG_SHADOW_CALL_STACK) && defined(CONFIG_CC_IS_GCC)
+#define UNWIND_POPPED_RETURN	{ .how = UNWIND_AT, .base = UNWIND_REG_X18, .offset = -8 }
+#endif
+
 #define unwind_arch_strip_return(pc)	ptrauth_strip_kernel_insn_pac(pc)
 
 struct unwind_frame_info;
+
+DECLARE_PER_CPU(unsigned long *, irq_shadow_call_stack_ptr);
 
 asmlinkage void ret_from_fork(void);
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl);
@@ -42,6 +51,8 @@ static inline int unwind_arch_column_reg(unsigned int column)
 	switch (column) {
 	case 9:
 		return UNWIND_REG_X9;
+	case 18:
+		return UNWIND_REG_X18;
 	case 19 ... 28:
 		return UNWIND_REG_X19 + column - 19;
 	case 29:
