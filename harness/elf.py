@@ -23,6 +23,6 @@ def sections(file: Path) -> dict[str, Section]:
 
 def symbols(file: Path) -> list[tuple[int, str]]:
     """Addresses and names, in order of address."""
-    rows = re.findall(r"^(\w+) \w ([^$\s]+)$", output(["nm", "-n", file]),
+    rows = re.findall(r"^(\w+) \w ([^$.]\S*)$", output(["nm", "-n", file]),
                       re.M)
     return [(int(address, 16), name) for address, name in rows]

@@ -9,7 +9,7 @@ from .kernel import Kernel
 from .process import Command, log_failure, output, step
 from .settings import HARNESS
 
-TIME_LIMIT = 300
+TIME_LIMIT = 180
 
 # Time then counts instructions, and an interrupt can land on any of them.
 # With sleep=off as well, an idle Malta never wakes.

@@ -21,11 +21,11 @@ class Target:
 
 
 def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
-           cpus: int = 1) -> Target:
+           cpus: int = 1, cmdline: str = "") -> Target:
     machine = f"qemu-system-{name.replace('r6', '')}"
     return Target(name, "mips", cross, "vmlinux",
                   (machine, "-machine", "malta", "-cpu", cpu), "ttyS0",
-                  ("malta", *configs), cpus)
+                  ("malta", *configs), cpus, cmdline)
 
 
 TARGETS = {target.name: target for target in (
@@ -43,8 +43,10 @@ TARGETS = {target.name: target for target in (
            ("mips64", "big-endian")),
     _malta("mips64el", "mips64el-linux-gnuabi64-", "MIPS64R2-generic",
            ("mips64", "little-endian")),
+    # A 6.12 kernel that moves relocates its exception table twice, and then
+    # dies of faults that it should fix up.
     _malta("mips64r6el", "mipsisa64r6el-linux-gnuabi64-", "I6400",
-           ("mips64r6", "little-endian")),
+           ("mips64r6", "little-endian"), cmdline="nokaslr"),
 )}
 
 # Those that `make test` covers when TARGET is not set.

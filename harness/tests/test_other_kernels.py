@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Checks that need a kernel of their own."""
 
+import dataclasses
 import re
 
 import pytest
@@ -63,6 +64,12 @@ def test_without_sym32(target):
                         [qemu.demo_module(kernel)])
     trace, = traces.parse(console.after(OOPS))
     traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
+
+
+@pytest.mark.targets("mips64r6el")
+def test_suites_in_a_kernel_that_has_moved(target):
+    kernel = built(dataclasses.replace(target, cmdline=""), "unwind")
+    kunit.run(kernel, "kunit-moved")
 
 
 def crash_without_kallsyms(kernel, module, action):

@@ -164,10 +164,14 @@ static void check_branch(const struct object *object, const struct claim *claim,
 			 struct place place, struct effect effect)
 {
 	struct place target = { place.section, place.offset + effect.displacement };
+	/* A relocated branch counts from its delay slot. */
+	long bias = isa->has_delay_slots && !effect.absolute ? INSN_SIZE : 0;
 	struct unwind_row row = claim->row;
 	const struct claim *there;
 
-	if (!object_pointer(object, place, effect.displacement, &target) && effect.absolute)
+	if (object_pointer(object, place, effect.displacement - bias, &target))
+		target.offset += bias;
+	else if (effect.absolute)
 		return;
 
 	/* The target sees what the delay slot has done. */

@@ -132,7 +132,7 @@ static const char *last_symbol(const struct object *object, struct place place,
 		const char *name = elf_strptr(object->elf, object->symbol_names, symbol.st_name);
 
 		if (symbol.st_shndx != place.section || symbol.st_value > place.offset ||
-		    !name || !*name || (*name == '$') != mapping)
+		    !name || !*name || *name == '.' || (*name == '$') != mapping)
 			continue;
 		if (!found || symbol.st_value >= *value) {
 			found = name;
