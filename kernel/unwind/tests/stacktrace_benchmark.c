@@ -41,6 +41,13 @@ static noinline unsigned long measure(unsigned long depth)
 	return frames;
 }
 
+/* MIPS's own unwinder cannot get past alloca, which would leave nothing to time. */
+#ifdef CONFIG_MIPS
+#define VARIABLE_LOCAL(n)	(&(n))
+#else
+#define VARIABLE_LOCAL(n)	__builtin_alloca(8 + ((n) & 8))
+#endif
+
 /* Four shapes of frame: bare, with saved registers, with an array, with alloca. */
 #define FOUR_FRAMES(name, callee)						\
 	static noinline __noclone unsigned long name##_bare(unsigned long n)	\
@@ -63,7 +70,7 @@ static noinline unsigned long measure(unsigned long depth)
 	}									\
 	static noinline __noclone unsigned long name(unsigned long n)		\
 	{									\
-		unsigned long *local = __builtin_alloca(8 + (n & 8));		\
+		unsigned long *local = VARIABLE_LOCAL(n);			\
 										\
 		barrier_data(local);						\
 		return name##_array(n) + READ_ONCE(*local);			\
