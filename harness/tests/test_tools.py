@@ -49,7 +49,7 @@ def test_gdb_crosses_the_irq_stack(kernel, tmp_path):
     machine = qemu.qemu_command(
         kernel, cmdline="nokaslr stacktrace_benchmark.run=1", cpus=1)
     commands = [f"target remote {socket}", "hbreak tick if *(char *)&sampling",
-                "continue", "backtrace", "kill"]
+                "continue", "backtrace", "disconnect"]
 
     with background([*machine, "-S", "-gdb",
                      f"unix:{socket},server=on,wait=off"], kernel.log("gdb")):

@@ -6,7 +6,4 @@ void demo_leaf(int *pointer);
 /* Some toolchains write such pointers into .eh_frame, so a loader must take them. */
 extern const int demo_relative_pointer;
 
-asm(".pushsection .rodata\n"
-    ".balign 4\n"
-    "demo_relative_pointer: .long __this_module - .\n"
-    ".popsection");
+asm(".pushsection .rodata; .balign 4; demo_relative_pointer: .long __this_module - .; .popsection");

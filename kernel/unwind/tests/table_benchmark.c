@@ -11,7 +11,7 @@
 
 void __init table_benchmark(void)
 {
-	const char *texts[] = { _stext, _sinittext };
+	static const char * const texts[] __initconst = { _stext, _sinittext };
 	struct unwind_section section = unwind_cfi_vmlinux_section();
 	struct unwind_report report = {};
 	u64 ns = 0;

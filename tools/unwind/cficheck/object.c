@@ -6,7 +6,7 @@
 
 #include "cficheck.h"
 
-static void __noreturn damaged(const struct object *object)
+static void __noreturn refuse(const struct object *object)
 {
 	errx(1, "%s: damaged ELF file: %s", object->path, elf_errmsg(-1));
 }
@@ -16,7 +16,7 @@ GElf_Shdr object_section(const struct object *object, size_t section)
 	GElf_Shdr shdr;
 
 	if (!gelf_getshdr(elf_getscn(object->elf, section), &shdr))
-		damaged(object);
+		refuse(object);
 	return shdr;
 }
 
@@ -26,7 +26,7 @@ size_t object_find_section(const struct object *object, const char *name)
 	size_t names;
 
 	if (elf_getshdrstrndx(object->elf, &names))
-		damaged(object);
+		refuse(object);
 	for (size_t i = 1; elf_getscn(object->elf, i); i++) {
 		if (!strcmp(elf_strptr(object->elf, names,
 				       object_section(object, i).sh_name) ?: "", name))
@@ -49,7 +49,7 @@ void object_open(struct object *object, const char *path, int fd)
 		return;
 	object->symbols = elf_getdata(elf_getscn(object->elf, symtab), NULL);
 	if (!object->symbols)
-		damaged(object);
+		refuse(object);
 	object->nr_symbols = object->symbols->d_size /
 			     gelf_fsize(object->elf, ELF_T_SYM, 1, EV_CURRENT);
 	object->symbol_names = object_section(object, symtab).sh_link;
@@ -74,7 +74,7 @@ static GElf_Sym symbol_at(const struct object *object, size_t index)
 	GElf_Sym symbol;
 
 	if (!gelf_getsym(object->symbols, index, &symbol))
-		damaged(object);
+		refuse(object);
 	return symbol;
 }
 
