@@ -60,8 +60,11 @@ def test_without_sym32(target):
     kernel = built(target, "no-sym32")
     assert "-msym32" not in (kernel.dir / "init/.main.o.cmd").read_text()
     kunit.run(kernel, "kunit", icount=True)
+
+    # 6.12's ftrace mangles a module's calls of _mcount if they are this long.
+    folder = kernel.build_modules("modules-untraced", "CC_FLAGS_FTRACE=")
     console = qemu.boot(kernel, "module", [LOAD, OOPS],
-                        [qemu.demo_module(kernel)])
+                        [folder / "unwind_demo.ko"])
     trace, = traces.parse(console.after(OOPS))
     traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
 
