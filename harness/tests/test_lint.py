@@ -19,12 +19,15 @@ def our_files(*suffixes):
     return found
 
 
-def test_checkpatch(linux):
+def test_checkpatch(linux, tmp_path):
+    # It leaves a cache file in its working directory.
+    for entry in CHECKOUT.glob("[a-z]*"):
+        (tmp_path / entry.name).symlink_to(entry)
     files = [file.relative_to(CHECKOUT) for file in our_files(".c", ".h")]
     log = subprocess.run(
         [linux / "scripts/checkpatch.pl", "--strict", "--terse",
          "--show-types", f"--root={linux}", "--file", *files],
-        cwd=CHECKOUT, capture_output=True, text=True).stdout
+        cwd=tmp_path, capture_output=True, text=True).stdout
     found = set(re.findall(r"^(\S+):\d+: \w+:(\w+):", log, re.M))
     listed = (HARNESS / "tests/checkpatch-exceptions").read_text()
     assert found == set(re.findall(r"^(\w\S+) +(\w+)$", listed, re.M))
