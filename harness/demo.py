@@ -18,8 +18,9 @@ SHOWN = {
     f"cat {qemu.DEBUGFS}/unwind_stats": "How these walks ended",
 }
 
-# Register dumps, the x86 stack scan's clues, and counters that stayed at 0.
+# Dumps of registers and stacks, the x86 scan's clues, and counters still at 0.
 NOISE = re.compile(r" \? |(R[A-Z0-9]{2}|CR\d|[CFG]S|x\d+ ?|Code): (?!.*\+0x)"
+                   r"|\$ ?\d+ +:|(Hi|Lo|Stack) +:| {8}|$"
                    r"|guest: walks-.*: 0$")
 
 
