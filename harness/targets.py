@@ -21,11 +21,12 @@ class Target:
 
 
 def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
-           cpus: int = 1, cmdline: str = "") -> Target:
+           cmdline: str = "") -> Target:
+    """One CPU: only the 34Kf can start a second, and then it may hang."""
     machine = f"qemu-system-{name.replace('r6', '')}"
     return Target(name, "mips", cross, "vmlinux",
                   (machine, "-machine", "malta", "-cpu", cpu), "ttyS0",
-                  ("malta", *configs), cpus, cmdline)
+                  ("malta", *configs), 1, cmdline)
 
 
 TARGETS = {target.name: target for target in (
@@ -35,10 +36,8 @@ TARGETS = {target.name: target for target in (
            ("qemu-system-aarch64", "-machine", "virt,gic-version=3",
             "-cpu", "max,pauth-impdef=on"), "ttyAMA0", ("arm64",),
            cmdline="irqchip.gicv3_pseudo_nmi=1"),
-    # Of QEMU's Malta CPUs, only the 34Kf can start a second.
-    _malta("mips", "mips-linux-gnu-", "34Kf", ("mips32", "big-endian"), 2),
-    _malta("mipsel", "mipsel-linux-gnu-", "34Kf",
-           ("mips32", "little-endian"), 2),
+    _malta("mips", "mips-linux-gnu-", "34Kf", ("mips32", "big-endian")),
+    _malta("mipsel", "mipsel-linux-gnu-", "34Kf", ("mips32", "little-endian")),
     _malta("mips64", "mips64-linux-gnuabi64-", "MIPS64R2-generic",
            ("mips64", "big-endian")),
     _malta("mips64el", "mips64el-linux-gnuabi64-", "MIPS64R2-generic",

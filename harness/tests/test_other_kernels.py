@@ -69,6 +69,12 @@ def test_without_sym32(target):
     traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
 
 
+@pytest.mark.targets("mipsel")
+def test_suites_on_two_cpus(target):
+    log = kunit.run(built(target, "unwind"), "kunit-smp", cpus=2)
+    assert "Brought up 1 node, 2 CPUs" in log
+
+
 @pytest.mark.targets("mips64r6el")
 def test_suites_in_a_kernel_that_has_moved(target):
     kernel = built(dataclasses.replace(target, cmdline=""), "unwind")
