@@ -13,9 +13,9 @@ SHOWN = {
     qemu.DUMP_NESTED:
         "From nested interrupts, across to the task's stack",
     "sleeper stack": "A sleeping task, from /proc/PID/stack",
-    "insmod /unwind_demo.ko": "Through a module's core and init text",
+    qemu.LOAD: "Through a module's core and init text",
     f"{qemu.ACTION} oops": "A real oops, in a leaf function",
-    f"cat {qemu.DEBUGFS}/unwind_stats": "How these walks ended",
+    qemu.STATS: "How these walks ended",
 }
 
 # Dumps of registers and stacks, the x86 scan's clues, and counters still at 0.

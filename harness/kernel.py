@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import tree
-from .process import Failure, step
+from .process import Failure, read_log, step
 from .settings import CACHE, HARNESS, JOBS
 from .targets import Target
 
@@ -68,6 +68,12 @@ class Kernel:
     @property
     def options(self) -> dict[str, str]:
         return _options((self.dir / ".config").read_text())
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of the last build, which may have had little to do."""
+        return re.findall(r".*\bwarning\b.*", read_log(self.log("build")),
+                          re.I)
 
     def log(self, what: str) -> Path:
         return self.dir / "logs" / f"{what}.log"

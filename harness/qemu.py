@@ -17,6 +17,8 @@ ICOUNT = ("-icount", "shift=5", "-rtc", "clock=vm")
 NS_PER_INSTRUCTION = 32
 
 DEBUGFS = "/sys/kernel/debug"
+STATS = f"cat {DEBUGFS}/unwind_stats"
+LOAD = "insmod /unwind_demo.ko"
 ACTION = f"write {DEBUGFS}/unwind_demo"
 DUMP_NESTED = "write /sys/module/unwind_test/parameters/dump_nested 1"
 

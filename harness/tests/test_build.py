@@ -6,12 +6,11 @@ import re
 import pytest
 
 from .. import elf
-from ..process import output, read_log
+from ..process import output
 
 
 def test_no_warning(kernel):
-    assert not re.findall(r".*\bwarning\b.*", read_log(kernel.log("build")),
-                          re.I)
+    assert not kernel.warnings
 
 
 def test_eh_frame_is_freed_with_init_memory(kernel):

@@ -7,7 +7,7 @@ import pytest
 
 from . import traces
 from .. import qemu
-from ..qemu import ACTION, DEBUGFS, DUMP_NESTED
+from ..qemu import ACTION, DEBUGFS, DUMP_NESTED, LOAD
 
 UNWIND_TEST = f"write {DEBUGFS}/unwind_test 1"
 SYSRQ_T = "write /proc/sysrq-trigger t"
@@ -17,7 +17,7 @@ SYSRQ_T = "write /proc/sysrq-trigger t"
 def console(kernel, module):
     return qemu.boot(
         kernel, "dumps",
-        [UNWIND_TEST, DUMP_NESTED, "insmod /unwind_demo.ko",
+        [UNWIND_TEST, DUMP_NESTED, LOAD,
          *(f"{ACTION} {name}"
            for name in ("dump", "warn", "oops", "null_call"))],
         [module], "unwind_test.dump_early")
@@ -95,7 +95,7 @@ def test_call_through_null(kernel, console):
 def test_stack_overflow(kernel, module):
     command = f"{ACTION} overflow"
     console = qemu.boot(kernel, "overflow",
-                        ["insmod /unwind_demo.ko", command], [module],
+                        [LOAD, command], [module],
                         "oops=panic", panics=True)
     trace = traces.parse(console.after(command))[-1]
     frames = trace.starting_at("demo_recurse")
@@ -117,7 +117,7 @@ def test_a_healthy_system_prints_no_verdict(kernel):
 @pytest.fixture(scope="module")
 def turned_off(kernel, module):
     return qemu.boot(kernel, "off",
-                     ["insmod /unwind_demo.ko", f"{ACTION} dump", DUMP_NESTED],
+                     [LOAD, f"{ACTION} dump", DUMP_NESTED],
                      [module], "stack_unwind=off")
 
 

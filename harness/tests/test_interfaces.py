@@ -8,9 +8,8 @@ import pytest
 
 from . import traces
 from .. import elf, qemu
-from ..qemu import ACTION, DEBUGFS
+from ..qemu import ACTION, DEBUGFS, LOAD, STATS
 
-STATS = f"cat {DEBUGFS}/unwind_stats"
 RULE = f"{DEBUGFS}/unwind_rule"
 
 # At the first instruction of a function, by each ABI.
@@ -30,7 +29,7 @@ def console(kernel, module):
     script = ["sleeper stack", "sleeper wchan", "perf clock", "perf switch"]
     for text in (*SPELLINGS, "0x10", *REFUSED):
         script += [f"write {RULE} {text}", f"cat {RULE}"]
-    script += ["insmod /unwind_demo.ko", STATS, f"{ACTION} walk", STATS,
+    script += [LOAD, STATS, f"{ACTION} walk", STATS,
                f"{ACTION} null_call", STATS]
     return qemu.boot(kernel, "interfaces", script, [module], "nokaslr",
                      cpus=1, icount=True)
@@ -38,10 +37,6 @@ def console(kernel, module):
 
 def lines(console, command, nth=0):
     return traces.guest_lines(console.after(command, nth))
-
-
-def stats(console, nth):
-    return dict(line.split(": ") for line in lines(console, STATS, nth))
 
 
 def test_proc_stack(kernel, console):
@@ -103,7 +98,8 @@ def test_bad_questions_about_rules(console):
 
 
 def test_statistics(console):
-    start, walked, crashed = (stats(console, nth) for nth in range(3))
+    start, walked, crashed = (traces.statistics(console.after(STATS, nth))
+                              for nth in range(3))
     assert f"{start['rows']} rows, {start['rules']} rules" in console.boot
     assert start["bad-records"] == start["fallbacks"] == "0"
     assert start["last-failure"] == "none"

@@ -8,9 +8,9 @@ import pytest
 from . import traces
 from .. import elf, qemu
 from ..process import output
-from ..qemu import ACTION
+from ..qemu import ACTION, LOAD
 
-LOAD, UNLOAD = "insmod /unwind_demo.ko", "rmmod unwind_demo"
+UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
 
 

@@ -8,16 +8,17 @@ import pytest
 
 from . import kunit, traces
 from .. import elf, kernel as kernels, qemu
-from ..process import output, read_log
+from ..process import output
+from ..qemu import LOAD
 
 pytestmark = pytest.mark.slow
 
-LOAD, OOPS = "insmod /unwind_demo.ko", f"{qemu.ACTION} oops"
+OOPS = f"{qemu.ACTION} oops"
 
 
 def built(target, variant):
     kernel = kernels.built(target, variant)
-    assert not re.findall(r".*\bwarning\b.*", read_log(kernel.log("build")))
+    assert not kernel.warnings
     return kernel
 
 

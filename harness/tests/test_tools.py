@@ -13,7 +13,7 @@ from ..process import background, output, step
 
 def check_decoded(kernel, module, linux, action):
     command = f"{qemu.ACTION} {action}"
-    console = qemu.boot(kernel, "decode", ["insmod /unwind_demo.ko", command],
+    console = qemu.boot(kernel, "decode", [qemu.LOAD, command],
                         [module], "oops=panic", panics=True)
     log = console.after(command)
     trace = traces.parse(log)[-1 if action == "overflow" else 0]

@@ -3,8 +3,7 @@
 
 from . import traces
 from .. import qemu
-
-STATS = f"cat {qemu.DEBUGFS}/unwind_stats"
+from ..qemu import STATS
 
 # The retpoline thunks have no rule, as with ORC, and MIPS's .fixup has no CFI.
 HONEST = {"walks-reliable", "walks-unknown", "walks-no-cfi"}
@@ -14,8 +13,7 @@ def test_walks_from_a_workload(kernel):
     console = qemu.boot(kernel, "workload", ["workload 500", STATS], cpus=1,
                         icount=True)
     assert "guest: error" not in console.text
-    stats = dict(line.split(": ")
-                 for line in traces.guest_lines(console.after(STATS)))
+    stats = traces.statistics(console.after(STATS))
     walks = {name: int(count) for name, count in stats.items()
              if name.startswith("walks-") and count != "0"}
 

@@ -72,3 +72,7 @@ def check_action(kernel, frames, own):
 
 def guest_lines(log):
     return re.findall(r"^guest: (.*)", log, re.M)
+
+
+def statistics(log):
+    return dict(line.split(": ") for line in guest_lines(log))
