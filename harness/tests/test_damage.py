@@ -203,9 +203,8 @@ def test_no_memory_for_a_modules_table(kernel, module):
            for nth, load in enumerate(loads)
            if "cannot build a table: -ENOMEM" in console.after(load)]
     assert not [load for load, _ in hit if COMPLAINT.search(load)]
-    # The table for init text comes second, and the walk does not need it.
-    assert {re.search(r"verdict (\S+)", walk)[1] for _, walk in hit} == {
-        "no-cfi", "reliable"}
+    assert {re.search(r"verdict (\S+)", walk)[1]
+            for _, walk in hit} == {"no-cfi"}
 
 
 def test_no_memory_for_the_table_of_vmlinux(kernel, module):

@@ -31,6 +31,17 @@ def test_init_and_core_text_then_unloading(kernel, module):
             assert not trace.verdict
 
 
+def test_a_load_that_fails_after_the_tables_are_built(kernel, module):
+    """The core text then goes before the init text."""
+    bad = f"{LOAD} busy=perhaps"
+    console = qemu.boot(kernel, "module-refused", [bad] * 20 + [LOAD, WALK],
+                        [module])
+    assert console.text.count("guest: error") == 20
+    loading, = traces.parse(console.text)
+    assert "demo_init" in loading.frames and not loading.verdict
+    assert "verdict reliable" in console.after(WALK)
+
+
 def test_the_sample(kernel, linux):
     folder = kernel.build_modules("sample", "CONFIG_SAMPLE_UNWIND=m",
                                   sources=linux / "samples/unwind")

@@ -43,7 +43,7 @@ size_t unwind_cfi_collect(const struct unwind_section *section, const struct unw
 	for_each_fde(fde, section) {
 		int i = 0;
 
-		if (fde.error && !report->scanned)
+		if (fde.error)
 			unwind_report_bad(report, fde.offset, fde.error);
 		while (i < nr_texts && !unwind_text_has_fde(&texts[i], &fde))
 			i++;
@@ -58,7 +58,6 @@ size_t unwind_cfi_collect(const struct unwind_section *section, const struct unw
 			.doubted = is_doubted(section->verified, fde.offset, &doubts),
 		};
 	}
-	report->scanned = true;
 	return nr;
 }
 

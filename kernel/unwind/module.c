@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tables of modules: one for the core text, one for the init text. Nothing
- * here can make a module fail to load. Without a table, traces through it are
- * just not reliable.
+ * The tables of modules: one for the core text and one for the init text, in one
+ * piece of memory that goes with the first. Nothing here can make a module fail
+ * to load. Without a table, traces through it are just not reliable.
  */
 #define pr_fmt(fmt) "unwind: " fmt
 
@@ -16,12 +16,14 @@
 #include "internal.h"
 #include "verified.h"
 
+#define NR_TEXTS	2
+
 struct unwind_modules __rcu *unwind_cfi_modules;
 static DEFINE_MUTEX(modules_mutex);
 
-/* Allocated with the table, so that removing that needs no memory. */
+/* Allocated with the tables, so that removing them needs no memory. */
 struct unwind_table_owner {
-	const struct unwind_table *table;
+	const struct unwind_table *first;
 	struct rcu_work free_work;
 };
 
@@ -41,7 +43,7 @@ static unsigned int rank_of(const struct unwind_modules *modules, unsigned long 
 	return low;
 }
 
-static bool is_readable(const struct unwind_modules *modules)
+static bool list_is_readable(const struct unwind_modules *modules)
 {
 	return unwind_cfi_probe(modules, sizeof(*modules)) &&
 	       unwind_cfi_probe(modules, struct_size(modules, texts, modules->nr));
@@ -51,7 +53,7 @@ void unwind_cfi_check_modules(void)
 {
 	const struct unwind_modules *modules = rcu_dereference_raw(unwind_cfi_modules);
 
-	if (!modules || !is_readable(modules))
+	if (!modules || !list_is_readable(modules))
 		return;
 
 	for (unsigned int i = 0; i < modules->nr; i++) {
@@ -68,83 +70,100 @@ const struct unwind_table *unwind_cfi_module_table(unsigned long pc)
 	const struct unwind_modules *modules = rcu_dereference_raw(unwind_cfi_modules);
 	unsigned int rank;
 
-	if (unwind_cfi_is_wary() && modules && !is_readable(modules))
+	if (unwind_cfi_is_wary() && modules && !list_is_readable(modules))
 		return NULL;
 
 	rank = rank_of(modules, pc);
 	return rank ? READ_ONCE(modules->texts[rank - 1].table) : NULL;
 }
 
+/* @modules has room for one more. */
+static void insert(struct unwind_modules *modules, const struct unwind_table *table,
+		   struct unwind_table_owner *owner)
+{
+	unsigned int rank = rank_of(modules, table->text.start);
+	struct unwind_module_text *text = &modules->texts[rank];
+
+	memmove(text + 1, text, (modules->nr++ - rank) * sizeof(*text));
+	*text = (struct unwind_module_text){ table->text.start, table, owner };
+}
+
 /* Walks read the list without a lock, so it is replaced, not changed. */
 static int publish(struct unwind_table_owner *owner)
 {
-	struct unwind_module_text text = { owner->table->text.start, owner->table, owner };
 	struct unwind_modules *old, *new;
-	unsigned int nr, rank;
+	unsigned int nr;
 
 	guard(mutex)(&modules_mutex);
 	old = rcu_dereference_protected(unwind_cfi_modules, lockdep_is_held(&modules_mutex));
 	nr = old ? old->nr : 0;
-	new = kzalloc(struct_size(new, texts, nr + 1), GFP_KERNEL | __GFP_NOWARN);
+	new = kzalloc(struct_size(new, texts, nr + NR_TEXTS), GFP_KERNEL | __GFP_NOWARN);
 	if (!new)
 		return -ENOMEM;
 
-	rank = rank_of(old, text.start);
-	for (unsigned int i = 0; i <= nr; i++) {
-		if (i == rank)
-			new->texts[new->nr++] = text;
-		if (i < nr && old->texts[i].table)
+	for (unsigned int i = 0; i < nr; i++) {
+		if (old->texts[i].table)
 			new->texts[new->nr++] = old->texts[i];
 	}
+	insert(new, owner->first, owner);
+	if (owner->first->next)
+		insert(new, (void *)owner->first + owner->first->next, owner);
+
 	rcu_assign_pointer(unwind_cfi_modules, new);
 	if (old)
 		kfree_rcu(old, rcu);
 	return 0;
 }
 
-static const struct unwind_table *build_table(const struct unwind_section *section,
-					      const struct unwind_text *text,
-					      struct unwind_report *report)
+static const struct unwind_table *build_tables(const struct unwind_section *section,
+					       const struct unwind_text *texts, int nr_texts,
+					       struct unwind_report *report)
 {
-	struct unwind_table *table;
+	struct unwind_table *first;
 	void *work;
 
-	work = kvmalloc(unwind_cfi_work_size(section, text, 1), GFP_KERNEL | __GFP_NOWARN);
+	work = kvmalloc(unwind_cfi_work_size(section, texts, nr_texts), GFP_KERNEL | __GFP_NOWARN);
 	if (!work)
 		return NULL;
 
-	table = unwind_cfi_build(section, text, 1, work, report);
-	table = unwind_cfi_seal(table, table->bytes);
+	first = unwind_cfi_build(section, texts, nr_texts, work, report);
+	first = unwind_cfi_seal(first, first->bytes);
 	kvfree(work);
-	return table;
+	return first;
 }
 
-static void free_table(struct unwind_table_owner *owner)
+static void free_tables(struct unwind_table_owner *owner)
 {
-	kvfree(owner->table);
+	kvfree(owner->first);
 	kfree(owner);
 }
 
-static int add_text(const struct unwind_section *section,
-		    const struct module_memory *mem, struct unwind_report *report)
+static int add_tables(const struct module *mod, const struct unwind_section *section,
+		      struct unwind_report *report)
 {
-	struct unwind_text text = { (unsigned long)mem->base, mem->size };
+	struct unwind_text texts[NR_TEXTS];
 	struct unwind_table_owner *owner;
-	int err;
+	int nr = 0, err;
 
-	if (!text.size)
+	for_class_mod_mem_type(type, text) {
+		const struct module_memory *mem = &mod->mem[type];
+
+		if (mem->size > UNWIND_MAX_TEXT)
+			return -E2BIG;
+		if (mem->size)
+			texts[nr++] = (struct unwind_text){ (unsigned long)mem->base, mem->size };
+	}
+	if (!nr)
 		return 0;
-	if (text.size > UNWIND_MAX_TEXT)
-		return -E2BIG;
 
 	owner = kzalloc(sizeof(*owner), GFP_KERNEL | __GFP_NOWARN);
 	if (!owner)
 		return -ENOMEM;
 
-	owner->table = build_table(section, &text, report);
-	err = owner->table ? publish(owner) : -ENOMEM;
+	owner->first = build_tables(section, texts, nr, report);
+	err = owner->first ? publish(owner) : -ENOMEM;
 	if (err)
-		free_table(owner);
+		free_tables(owner);
 	return err;
 }
 
@@ -189,22 +208,22 @@ void unwind_cfi_add_module(struct module *mod, const struct unwind_module_info *
 	section.nr_sites = mod->num_ftrace_callsites;
 #endif
 
-	err = add_text(&section, &mod->mem[MOD_TEXT], &report) ?:
-	      add_text(&section, &mod->mem[MOD_INIT_TEXT], &report);
+	err = add_tables(mod, &section, &report);
 	if (err)
 		pr_warn("%s: cannot build a table: %pe\n", mod->name, ERR_PTR(err));
 	pr_debug("%s: %u rows in %llu ns\n", mod->name, report.nr_rows, ktime_get_ns() - start);
 	unwind_cfi_log_report(mod->name, &report);
 }
 
-static void free_table_later(struct work_struct *work)
+static void free_tables_later(struct work_struct *work)
 {
-	free_table(container_of(to_rcu_work(work), struct unwind_table_owner, free_work));
+	free_tables(container_of(to_rcu_work(work), struct unwind_table_owner, free_work));
 }
 
 /* The memory at @start is about to be freed. Drop its table, if it has one. */
 void unwind_cfi_remove_text(const void *start)
 {
+	struct unwind_table_owner *owner;
 	struct unwind_module_text *text;
 	struct unwind_modules *modules;
 	unsigned int rank;
@@ -216,8 +235,18 @@ void unwind_cfi_remove_text(const void *start)
 	if (!text || text->start != (unsigned long)start || !text->table)
 		return;
 
-	/* The next module to load takes the entry out. */
-	WRITE_ONCE(text->table, NULL);
-	INIT_RCU_WORK(&text->owner->free_work, free_table_later);
-	queue_rcu_work(system_wq, &text->owner->free_work);
+	/* The next module to load takes the entries out. */
+	owner = text->owner;
+	if (text->table != owner->first) {
+		WRITE_ONCE(text->table, NULL);
+		return;
+	}
+
+	/* After a load that failed, the init text is still there. */
+	for (unsigned int i = 0; i < modules->nr; i++) {
+		if (modules->texts[i].owner == owner)
+			WRITE_ONCE(modules->texts[i].table, NULL);
+	}
+	INIT_RCU_WORK(&owner->free_work, free_tables_later);
+	queue_rcu_work(system_wq, &owner->free_work);
 }

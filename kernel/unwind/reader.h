@@ -115,17 +115,9 @@ static inline u64 reader_leb128(struct unwind_reader *r, bool is_signed)
 
 static __always_inline u64 reader_uleb(struct unwind_reader *r)
 {
-	struct unwind_reader copy;
-	u64 value;
-
 	if (likely(r->pos < r->end && *r->pos < 0x80))
 		return *r->pos++;
-
-	/* The address of @r does not escape, so it can live in registers. */
-	copy = *r;
-	value = reader_leb128(&copy, false);
-	*r = copy;
-	return value;
+	return reader_leb128(r, false);
 }
 
 static inline s64 reader_sleb(struct unwind_reader *r)

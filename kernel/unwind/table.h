@@ -56,9 +56,7 @@ struct unwind_table {
 
 #define UNWIND_MAX_NAMED	8
 
-/* About one section, which may give several tables. */
 struct unwind_report {
-	bool scanned;
 	unsigned int nr_rows, nr_bad;
 	struct {
 		u32 offset;

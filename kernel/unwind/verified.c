@@ -22,7 +22,7 @@ static u32 hash(u32 sum, const u8 *p, size_t size)
 	const u32 prime = 16777619;
 
 	for (; size >= 4; size -= 4, p += 4)
-		sum = (sum ^ (p[0] | p[1] << 8 | p[2] << 16 | (u32)p[3] << 24)) * prime;
+		sum = (sum ^ get_unaligned_le32(p)) * prime;
 	while (size--)
 		sum = (sum ^ *p++) * prime;
 	return sum;
