@@ -149,12 +149,14 @@ TEST(the_first_row_reaches_back_over_a_patch_site)
 
 TEST(bad_records_are_counted_once_for_a_section)
 {
-	const struct unwind_text other = { TEXT + TEXT_SIZE, 16 };
+	const struct unwind_text texts[] = { { TEXT, TEXT_SIZE }, { TEXT + TEXT_SIZE, 16 } };
+	void *work;
 
 	for (int i = 0; i < 20; i++)
 		asm_fde(-64, i, 1, BYTES());
-	build();
-	free(machine_build(&section, &other, &report));
+	work = malloc(unwind_cfi_work_size(&section, texts, 2));
+	unwind_cfi_build(&section, texts, 2, work, &report);
+	free(work);
 	EXPECT_EQ(report.nr_bad, 20);
 }
 
