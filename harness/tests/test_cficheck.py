@@ -86,6 +86,8 @@ BODIES = {
         "cfi_use_fp; ldp x29, x30, [sp]; cfi_pop_record": SP,
         "stp x29, x30, [sp, #-16]!; cfi_push_record 16;"
         "ldp x29, x30, [sp], #16; .cfi_def_cfa_offset 0": RA,
+        f"{STP}; mov x29, sp; .cfi_restore 30; add sp, sp, #16;"
+        ".cfi_def_cfa_offset 0": FP,
         "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,
         "mov x9, x30; .cfi_register 30, 9; mov x30, x0; mov x30, x9;"
         ".cfi_restore 30": None,

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Kernels and modules that clang has built and lld has linked."""
 
+import re
+
 import pytest
 
 from . import kunit, traces
+from .test_cficheck import FP, FRAME, RA, STP, assemble
 from .test_verified import report_share
 from .. import kernel as kernels, qemu
-from ..qemu import ACTION, LOAD
 
 pytestmark = [pytest.mark.slow, pytest.mark.arch("x86_64", "arm64")]
 
@@ -28,13 +30,19 @@ def test_suites(clang):
 
 
 def test_oops_in_a_module(clang):
-    oops = f"{ACTION} oops"
-    console = qemu.boot(clang, "oops", [LOAD, oops], [qemu.demo_module(clang)])
-    trace, = traces.parse(console.after(oops))
-    traces.check_action(clang, trace.frames, ["demo_leaf", "demo_oops"])
-    assert not trace.verdict
+    traces.check_oops(clang, qemu.demo_module(clang))
 
 
 @pytest.mark.arch("arm64")
 def test_share_of_instructions(clang, capsys):
     assert report_share(clang, capsys) >= 0.999
+
+
+@pytest.mark.arch("arm64")
+@pytest.mark.parametrize("loaded, wrong", [
+    ("x29, x30", []), ("x29, x0", [RA]), ("x0, x30", [FP])])
+def test_an_epilogue_that_still_names_its_slots(clang, loaded, wrong):
+    log, _ = assemble(clang, FRAME["arm64"][1].format("late", f"""
+        {STP}; mov x29, sp; bl elsewhere
+        ldp {loaded}, [sp], #16; .cfi_def_cfa_offset 0"""))
+    assert re.findall(r"cficheck: late.* about (.*)", log) == wrong

@@ -13,8 +13,6 @@ from ..qemu import LOAD
 
 pytestmark = pytest.mark.slow
 
-OOPS = f"{qemu.ACTION} oops"
-
 
 def built(target, variant):
     kernel = kernels.built(target, variant)
@@ -64,10 +62,7 @@ def test_without_sym32(target):
 
     # 6.12's ftrace mangles a module's calls of _mcount if they are this long.
     folder = kernel.build_modules("modules-untraced", "CC_FLAGS_FTRACE=")
-    console = qemu.boot(kernel, "module", [LOAD, OOPS],
-                        [folder / "unwind_demo.ko"])
-    trace, = traces.parse(console.after(OOPS))
-    traces.check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
+    traces.check_oops(kernel, folder / "unwind_demo.ko")
 
 
 @pytest.mark.targets("mipsel")

@@ -5,7 +5,7 @@ import bisect
 import re
 from dataclasses import dataclass
 
-from .. import elf
+from .. import elf, qemu
 
 # The last frames of a task that is in a system call.
 SYSCALL_ROOT = {
@@ -71,6 +71,14 @@ def check_action(kernel, frames, own):
     assert frames[len(own) + 2:][:2] == ["vfs_write", "ksys_write"]
     assert ends_in_syscall(kernel, frames), frames
     assert len(set(frames)) == len(frames), frames
+
+
+def check_oops(kernel, module):
+    oops = f"{qemu.ACTION} oops"
+    console = qemu.boot(kernel, "oops", [qemu.LOAD, oops], [module])
+    trace, = parse(console.after(oops))
+    check_action(kernel, trace.frames, ["demo_leaf", "demo_oops"])
+    assert not trace.verdict
 
 
 def guest_lines(log):

@@ -83,9 +83,9 @@ struct unwind_rule {
 #define UNWIND_FRAME_RECORDS	false
 #endif
 
-/* Where the return address is while the CFI still names its slot below SP. */
+/* Where the link register's value is while the CFI still names its slot below SP. */
 #ifndef UNWIND_POPPED_RETURN
-#define UNWIND_POPPED_RETURN	{ .how = UNWIND_LOST }
+#define UNWIND_POPPED_RETURN	{ .how = UNWIND_SAME }
 #endif
 
 /* The bytes of a patchable function entry, if an FDE may start only after it. */

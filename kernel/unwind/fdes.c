@@ -127,7 +127,7 @@ size_t unwind_cfi_order(const struct unwind_section *section, struct unwind_tabl
 			sort(first, in_bucket, sizeof(*refs), compare_refs, NULL);
 		}
 	}
-	if (UNWIND_PATCH_SITE_SIZE)
+	if (UNWIND_PATCH_SITE_SIZE > 0)
 		mark_sites(section, &table->text, refs, ends);
 	return nr;
 }

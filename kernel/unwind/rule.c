@@ -19,8 +19,6 @@
 
 static_assert(UNWIND_BASE_CFA < 32 && UNWIND_MAX_EXPR < 32, "unwind_loc::base is too small");
 
-static const struct unwind_loc popped_return = UNWIND_POPPED_RETURN;
-
 static struct unwind_loc make_loc(enum unwind_how how, int base, s64 offset)
 {
 	if (base < 0 || offset != (s16)offset)
@@ -134,6 +132,19 @@ static bool is_below_sp(const struct unwind_row *row, const struct unwind_rule *
 	       unwind_is_sp_slot(rule, loc) && rule->cfa.offset + loc.offset < 0;
 }
 
+/*
+ * clang describes an epilogue's loads only at its end. With a link register, the
+ * build has checked that these two are back in their registers by now.
+ */
+static struct unwind_loc popped(int reg, int ra)
+{
+	if (ra == UNWIND_REG_PC)
+		return LOST;
+	if (reg == ra)
+		return (struct unwind_loc)UNWIND_POPPED_RETURN;
+	return reg == UNWIND_REG_FP ? (struct unwind_loc){ .how = UNWIND_SAME } : LOST;
+}
+
 /* Return the kind. @rule was blank, and is valid if that is CALL or REGS. */
 static enum unwind_rule_kind lower_row(const struct unwind_fde *fde,
 				       const struct unwind_row *row,
@@ -154,7 +165,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_fde *fde,
 			continue;
 		rule->regs[reg] = lower_column(fde->section, row->regs[reg], rule);
 		if (is_below_sp(row, rule, rule->regs[reg]))
-			rule->regs[reg] = reg == ra ? popped_return : LOST;
+			rule->regs[reg] = popped(reg, ra);
 	}
 
 	/* A link register holds the caller's PC, not a value of the caller's. */

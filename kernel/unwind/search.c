@@ -51,7 +51,7 @@ static void lower_at(struct unwind_search *s, unsigned long offset)
 /* A site that no FDE covers has the first row of one that starts right after it. */
 static bool is_in_site_before_fde(struct unwind_search *s, unsigned long pc)
 {
-	for (size_t i = 0; UNWIND_PATCH_SITE_SIZE && i < s->section.nr_sites; i++) {
+	for (size_t i = 0; UNWIND_PATCH_SITE_SIZE > 0 && i < s->section.nr_sites; i++) {
 		unsigned long site = s->section.sites[i], end = site + UNWIND_PATCH_SITE_SIZE;
 
 		if (site <= pc && pc < end && unwind_text_has(&s->text, site) &&

@@ -21,6 +21,10 @@ static noinline void step_smash(struct chain *chain)
 {
 	unsigned long *slot = __builtin_dwarf_cfa(), saved;
 
+	/* On arm64 clang gives the frame record for the CFA, and that is too low. */
+	if (IS_ENABLED(CONFIG_ARM64))
+		slot = (unsigned long *)__builtin_frame_address(0) + 2;
+
 	note_self(chain);
 	do
 		saved = READ_ONCE_NOCHECK(*--slot);

@@ -329,6 +329,22 @@ TEST(slots_below_sp_are_not_believed)
 	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_UNKNOWN);
 }
 
+TEST(a_popped_frame_record_is_in_its_registers)
+{
+	struct bytes saves = BYTES(DW_CFA_def_cfa, COL_SP, 0, DW_CFA_offset | COL_SAVED, 3,
+				   DW_CFA_offset | COL_FP, 2, DW_CFA_offset | COL_LR, 1);
+
+	asm_fde(asm_cie_with("zR", PCREL4, COL_LR, saves), 0, 1, BYTES());
+	asm_fde(asm_cie(), 1, 1, BYTES(DW_CFA_offset | COL_FP, 2));
+	build();
+	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_PC].how, UNWIND_VALUE);
+	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_PC].base, UNWIND_REG_LR);
+	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_FP].how, UNWIND_SAME);
+	EXPECT_EQ(rule_at(0)->regs[UNWIND_REG_SAVED].how, UNWIND_LOST);
+	/* Without a link register, the build has not checked that. */
+	EXPECT_EQ(rule_at(1)->regs[UNWIND_REG_FP].how, UNWIND_LOST);
+}
+
 TEST(signed_return_addresses)
 {
 	set_up(4);

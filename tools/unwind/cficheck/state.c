@@ -244,9 +244,14 @@ static bool column_holds(const struct state *state, const struct function *funct
 		if (row->cfa.value != REG(SP) || row->cfa_offset + column.value >= 0 ||
 		    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
 			return same(load(state, cfa_plus(column.value)), wanted);
-		/* It believes no slot below SP, but see UNWIND_POPPED_RETURN. */
-		return wanted.origin != CALLER + UNWIND_REG_PC ||
-		       same(load(state, plus(state->regs[isa->shadow_stack], -8)), wanted);
+		/* It believes no slot below SP. See popped() in kernel/unwind/rule.c. */
+		if (function->interrupted)
+			return reg != UNWIND_REG_PC;
+#ifdef POPPED_TO_SHADOW_STACK
+		if (reg == UNWIND_REG_LR)
+			return same(load(state, plus(state->regs[isa->shadow_stack], -8)), wanted);
+#endif
+		fallthrough;
 	default:
 		return reg < UNWIND_REG_FP || same(state->regs[isa->columns[reg]], wanted);
 	}
