@@ -155,6 +155,7 @@ TEST(bad_records_are_counted_once_for_a_section)
 	for (int i = 0; i < 20; i++)
 		asm_fde(-64, i, 1, BYTES());
 	work = malloc(unwind_cfi_work_size(&section, texts, 2));
+	report = (struct unwind_report){};
 	unwind_cfi_build(&section, texts, 2, work, &report);
 	free(work);
 	EXPECT_EQ(report.nr_bad, 20);
