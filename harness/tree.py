@@ -87,7 +87,10 @@ def _conflict(tree: Path, root: Path) -> Failure:
 
 def update(tree: Path, root: Path) -> None:
     """Bring the tree up to the checkout, rewriting only files that differ."""
-    head = commits.create(tree, root)
+    try:
+        head = commits.create(tree, root)
+    except Failure as error:
+        raise Failure(f"{error}\nThe work tree is {tree}") from None
     if _same_series(tree, head, SYNCED):
         return
     if _dirty(tree) or not _same_series(tree, "HEAD", SYNCED):
@@ -103,12 +106,24 @@ def synced() -> Path:
     return tree
 
 
+def _check_moved(tree: Path, root: Path) -> None:
+    """The series was put onto this source by hand. Is all of it there?"""
+    for name in patchset.new_files(patchset.load(root)):
+        if (not (tree / name).is_file()
+                or (tree / name).read_bytes() != (root / name).read_bytes()):
+            raise Failure(f"{tree} lacks the checkout's version of {name}: "
+                          "move the whole series, and save it before other "
+                          "changes")
+
+
 def save(tree: Path, root: Path) -> None:
     """Write the tree's commits back to the checkout."""
     if _dirty(tree):
         raise Failure(f"{tree} has uncommitted changes: commit each into "
                       "the patch that it belongs to")
-    if not _same_series(tree, commits.create(tree, root), SYNCED):
+    if _same_series(tree, SYNCED, commits.BASE):
+        _check_moved(tree, root)
+    elif not _same_series(tree, commits.create(tree, root), SYNCED):
         raise _conflict(tree, root)
     before = patchset.new_files(patchset.load(root))
     patches = commits.read(tree, "HEAD")

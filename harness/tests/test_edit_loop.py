@@ -35,16 +35,20 @@ def root(tmp_path):
     return folder
 
 
-@pytest.fixture
-def work(tmp_path, root):
-    folder = tmp_path / "linux"
+def pristine(folder, text):
     folder.mkdir()
-    (folder / "theirs.c").write_text("old\n")
+    (folder / "theirs.c").write_text(text)
     git(folder, "init")
     git(folder, "add", ".")
     git(folder, "commit", "--message=base")
     for ref in commits.BASE, tree.SYNCED:
         git(folder, "update-ref", ref, "HEAD")
+    return folder
+
+
+@pytest.fixture
+def work(tmp_path, root):
+    folder = pristine(tmp_path / "linux", "old\n")
     tree.update(folder, root)
     return folder
 
@@ -89,6 +93,28 @@ def test_edits_on_both_sides_are_kept(work, root):
     with pytest.raises(Failure, match="uncommitted"):
         tree.save(work, root)
     assert (work / "theirs.c").read_text() == "mine\n"
+
+
+def test_moving_to_a_release_that_conflicts(work, root, tmp_path):
+    new = pristine(tmp_path / "next", "older\n")
+    before = patchset.load(root)
+    with pytest.raises(Failure, match=f"(?s)b-grow.* is {new}$"):
+        tree.update(new, root)
+
+    git(work, "branch", "-M", "unwind")
+    git(new, "fetch", work, "base:old", "unwind:moved")
+    with pytest.raises(Failure, match="lacks the checkout's"):
+        tree.save(new, root)
+    git(new, "cherry-pick", "moved^")
+    with pytest.raises(Failure, match="lacks the checkout's"):
+        tree.save(new, root)
+    assert patchset.load(root) == before
+
+    git(new, "cherry-pick", "-Xtheirs", "moved")
+    tree.save(new, root)
+    assert patchset.load(root) == [
+        before[0], Patch("b: Grow", [], GROW.replace("-old", "-older"))]
+    tree.update(new, root)
 
 
 def test_patches_saved_by_a_windows_editor(root):
