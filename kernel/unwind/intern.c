@@ -30,7 +30,7 @@ size_t unwind_cfi_plan_rules(struct unwind_rule_set *set, size_t section_size, s
 
 	set->max_bytes = min(changes, most) * MAX_RULE_SIZE;
 	set->bucket_bits = ilog2(set->max_bytes / UNWIND_RULE_UNIT) + 2;
-	set->seen_bits = min(ilog2(section_size / 32 + 2), MAX_SEEN_BITS);
+	set->seen_bits = min(ilog2(section_size / 8 + 2), MAX_SEEN_BITS);
 
 	return (sizeof(*set->seen) << set->seen_bits) +
 	       (sizeof(*set->buckets) << set->bucket_bits) + set->max_bytes + MAX_RULE_SIZE;
@@ -42,7 +42,8 @@ static u16 append(struct unwind_rule_set *set, const struct unwind_rule *rule)
 	size_t room = roundup(size, UNWIND_RULE_UNIT);
 
 	memcpy(set->rules + set->bytes, rule, size);
-	memset(set->rules + set->bytes + size, 0, room - size);
+	if (room > size)
+		memset(set->rules + set->bytes + size, 0, room - size);
 	set->last = set->bytes / UNWIND_RULE_UNIT;
 	set->nr++;
 	set->bytes += room;

@@ -92,8 +92,6 @@ static struct unwind_loc lower_column(const struct unwind_section *section,
 	switch (column.rule) {
 	case UNWIND_COL_SAME_VALUE:
 		return (struct unwind_loc){ .how = UNWIND_SAME };
-	case UNWIND_COL_OFFSET:
-		return make_loc(UNWIND_AT, UNWIND_BASE_CFA, column.value);
 	case UNWIND_COL_VAL_OFFSET:
 		return make_loc(UNWIND_VALUE, UNWIND_BASE_CFA, column.value);
 	case UNWIND_COL_REGISTER:
@@ -122,14 +120,16 @@ static struct unwind_loc lower_cfa(const struct unwind_section *section,
 }
 
 /*
- * The kernel has no red zone: an interrupt may have overwritten such a slot. A
- * pt_regs is popped with interrupts off, so only one with its own stack can come.
+ * How far from @cfa a slot may be. The kernel has no red zone: an interrupt may have
+ * overwritten one below SP. A pt_regs is popped with interrupts off, so only one with
+ * its own stack can come.
  */
-static bool is_below_sp(const struct unwind_row *row, const struct unwind_rule *rule,
-			struct unwind_loc loc)
+static int lowest_slot(const struct unwind_row *row, struct unwind_loc cfa)
 {
-	return row->regs[UNWIND_REG_SP].rule != UNWIND_COL_OFFSET &&
-	       unwind_is_sp_slot(rule, loc) && rule->cfa.offset + loc.offset < 0;
+	if (cfa.how != UNWIND_VALUE || cfa.base != UNWIND_REG_SP ||
+	    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
+		return INT_MIN;
+	return -cfa.offset;
 }
 
 /*
@@ -153,6 +153,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_fde *fde,
 	int ra = unwind_arch_column_reg(fde->cie.return_column);
 	struct unwind_loc *pc = &rule->regs[UNWIND_REG_PC];
 	struct unwind_loc *sp = &rule->regs[UNWIND_REG_SP];
+	int lowest;
 
 	if (ra < 0 || row->regs[UNWIND_REG_SP].rule == UNWIND_COL_UNDEFINED)
 		return UNWIND_RULE_UNKNOWN;
@@ -160,12 +161,18 @@ static enum unwind_rule_kind lower_row(const struct unwind_fde *fde,
 		return UNWIND_RULE_END;
 
 	rule->cfa = lower_cfa(fde->section, row, rule);
+	lowest = lowest_slot(row, rule->cfa);
 	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
-		if (row->regs[reg].rule == UNWIND_COL_UNSPECIFIED)
+		struct unwind_column column = row->regs[reg];
+
+		if (column.rule == UNWIND_COL_UNSPECIFIED)
 			continue;
-		rule->regs[reg] = lower_column(fde->section, row->regs[reg], rule);
-		if (is_below_sp(row, rule, rule->regs[reg]))
+		if (unlikely(column.rule != UNWIND_COL_OFFSET))
+			rule->regs[reg] = lower_column(fde->section, column, rule);
+		else if (unlikely(column.value < lowest))
 			rule->regs[reg] = popped(reg, ra);
+		else
+			rule->regs[reg] = make_loc(UNWIND_AT, UNWIND_BASE_CFA, column.value);
 	}
 
 	/* A link register holds the caller's PC, not a value of the caller's. */

@@ -29,13 +29,6 @@ static inline size_t unwind_rule_size(const struct unwind_rule *rule)
 	return offsetof(struct unwind_rule, expr) + rule->expr_size;
 }
 
-/* Is @loc saved at a fixed distance from SP? */
-static inline bool unwind_is_sp_slot(const struct unwind_rule *rule, struct unwind_loc loc)
-{
-	return loc.how == UNWIND_AT && loc.base == UNWIND_BASE_CFA &&
-	       rule->cfa.how == UNWIND_VALUE && rule->cfa.base == UNWIND_REG_SP;
-}
-
 /*
  * The rule of an ordinary, verified call, cut down to what a trace needs:
  *

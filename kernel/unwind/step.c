@@ -275,7 +275,9 @@ static void recover_sp(struct unwind_frame_info *frame, const struct unwind_rule
 	struct unwind_loc record = rule->regs[UNWIND_REG_FP];
 	unsigned long sp = UNW_FP(frame) - record.offset - rule->cfa.offset;
 
-	if ((frame->known & BIT(UNWIND_REG_FP)) && unwind_is_sp_slot(rule, record) &&
+	if ((frame->known & BIT(UNWIND_REG_FP)) &&
+	    record.how == UNWIND_AT && record.base == UNWIND_BASE_CFA &&
+	    rule->cfa.how == UNWIND_VALUE && rule->cfa.base == UNWIND_REG_SP &&
 	    sp >= UNW_SP(frame) && sp <= frame->stack.high) {
 		UNW_SP(frame) = sp;
 		frame->known |= BIT(UNWIND_REG_SP);
