@@ -128,7 +128,7 @@ static int lowest_slot(const struct unwind_row *row, struct unwind_loc cfa)
 {
 	if (cfa.how != UNWIND_VALUE || cfa.base != UNWIND_REG_SP ||
 	    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
-		return INT_MIN;
+		return -(1 << UNWIND_COLUMN_BITS);
 	return -cfa.offset;
 }
 
