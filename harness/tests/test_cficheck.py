@@ -238,6 +238,19 @@ def test_a_save_that_is_claimed_before_its_delay_slot(kernel, slot, warned):
     assert warned or "rejected 1 early\n" in stats
 
 
+@pytest.mark.arch("mips")
+@pytest.mark.parametrize("slot, warned", [("move v0, a1", False),
+                                          ("nop", True)])
+def test_what_a_delay_slot_leaves_after_a_tail_call(kernel, slot, warned):
+    log, stats = assemble(kernel, FRAME["mips"][1].format("copied", f"""
+        .set noreorder; {PUSH}; beqz a0, 1f; {slot}
+        .cfi_remember_state; {POP}; jr a0; nop
+        move v0, a1; .cfi_restore_state
+        1: {POP}; .set reorder"""))
+    assert ("cficheck:" in log) == warned
+    assert warned or "unreached 1 copied\n" in stats
+
+
 @pytest.mark.arch("arm64")
 def test_running_on_into_a_leaf(kernel):
     log, _ = assemble(kernel, """

@@ -73,7 +73,8 @@ def test_another_architecture_still_builds(arch):
     kernel = Kernel(
         dataclasses.replace(TARGETS["x86_64"], name=arch, arch=arch),
         "tiny" if arch in ("i386", "um") else "clang")
-    kernel.set_config(fragments("tiny", "tracing") + "CONFIG_STACK_UNWIND=y\n",
-                      "allnoconfig")
+    # A 32-bit UML would need a 32-bit libc.
+    kernel.set_config(fragments("tiny", "tracing") + "CONFIG_STACK_UNWIND=y\n"
+                      + "CONFIG_64BIT=y\n" * (arch == "um"), "allnoconfig")
     assert not [name for name in kernel.options if "STACK_UNWIND" in name]
     kernel.make("Building", "build", "vmlinux")

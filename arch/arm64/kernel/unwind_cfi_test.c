@@ -15,7 +15,7 @@ const char * const unwind_test_root[] = { "ret_from_fork", NULL };
 const char * const unwind_test_fault_entry = "el1h_64_sync";
 const char * const unwind_test_nmi_entry = "el1h_64_irq";
 
-static unwind_test_handler fault_handler, nmi_handler;
+static unwind_test_handler fault_handler;
 
 static int on_probe(struct kprobe *probe, struct pt_regs *regs)
 {
@@ -49,6 +49,7 @@ void unwind_test_send_nmi(void)
 
 #ifdef CONFIG_HW_PERF_EVENTS
 static DEFINE_PER_CPU(struct perf_event *, counter);
+static unwind_test_handler nmi_handler;
 
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)

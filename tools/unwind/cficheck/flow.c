@@ -431,6 +431,24 @@ static void start_at(struct walk *w, unsigned long addr, const struct state *sta
 	settle(w);
 }
 
+/*
+ * GCC fills a delay slot with a copy of the target's first instruction, and branches
+ * past that. If nothing else leads to the original, it may stay, under any row.
+ */
+static bool is_left_over(struct walk *w, unsigned long addr)
+{
+	unsigned long at = w->home->start, end = at + w->home->size;
+
+	for (; at + INSN_SIZE < end && --w->steps_left > 0; at += INSN_SIZE) {
+		struct insn insn = code_insn(w->code, at);
+
+		if (insn.flow == FLOW_JUMP && insn.has_slot && insn.target == addr + INSN_SIZE &&
+		    is_reached(w, at) && cell_at(w, at + INSN_SIZE)->word == cell_at(w, addr)->word)
+			return true;
+	}
+	return false;
+}
+
 /* Jump tables are not read. A block is a target if one of the jumps fits it. */
 static void try_as_case(struct walk *w, unsigned long addr)
 {
@@ -443,7 +461,8 @@ static void try_as_case(struct walk *w, unsigned long addr)
 			continue;
 		if (try_path(w, addr, &edge.to.state))
 			break;
-		array_push(w->refuted, edge);
+		if (!state_can_leave(&edge.to.state) || !is_left_over(w, addr))
+			array_push(w->refuted, edge);
 	}
 	settle(w);
 }
