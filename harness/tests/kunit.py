@@ -14,7 +14,8 @@ SUITES = {"unwind_chain", "unwind_damage", "unwind_random", "unwind_system",
 def run(kernel, name, **machine):
     qemu.boot(kernel, name, cmdline="kunit.enable=1", **machine)
     return check(kernel.log(name), nmi=bool(
-        {"CONFIG_X86", "CONFIG_ARM64_PSEUDO_NMI"} & set(kernel.options)))
+        {"CONFIG_X86", "CONFIG_ARM64_PSEUDO_NMI"} & set(kernel.options)),
+        preempts="CONFIG_PREEMPT" in kernel.options)
 
 
 def _cases(group):
@@ -23,8 +24,12 @@ def _cases(group):
         yield from _cases(sub_group)
 
 
-def check(log_file, nmi):
-    """Every case passed. Without `nmi`, those that need one may be skipped."""
+def check(log_file, nmi, preempts=True):
+    """Every case passed, or skipped for what this machine is known to lack."""
+    def may_skip(name):
+        return ("NMI" in name and not nmi
+                or name == "test_preempted" and not preempts)
+
     result = log_file.with_suffix(".json")
     output([tree.synced() / "tools/testing/kunit/kunit.py", "parse",
             f"--json={result}", log_file])
@@ -32,7 +37,7 @@ def check(log_file, nmi):
     assert SUITES <= {group["name"] for group in top["sub_groups"]}
     assert not [(name, status) for name, status in _cases(top)
                 if status != "PASS"
-                and (nmi or status != "SKIP" or "NMI" not in name)]
+                and not (status == "SKIP" and may_skip(name))]
 
     log = log_file.read_text(errors="replace")
     assert not re.search(r"Call [Tt]race:|unwind: unreliable", log)
