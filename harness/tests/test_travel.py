@@ -36,6 +36,8 @@ def make(home, folder, *args):
     return subprocess.Popen(
         ["make", *args], cwd=folder, text=True, start_new_session=True,
         env={"PATH": "/usr/bin:/bin", "HOME": home, "LINUX": LINUX or ""},
+        # A shell starts its background jobs with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **who)
 
 
