@@ -4,9 +4,9 @@
 import re
 from pathlib import PurePath
 
-# The false CFI of unwind_cfi_lies.c is meant to get objtool's warning.
-OURS = re.compile(r"unwind_cfi(?!_lies\.o: warning: objtool)|unwind_guess|"
-                  r"kernel/unwind")
+OURS = re.compile(r"unwind_cfi|unwind_guess|kernel/unwind")
+# These functions have false CFI on purpose.
+MEANT = "unwind_cfi_lies.o: warning: objtool: lie_"
 
 
 def build(kernel, sources):
@@ -23,6 +23,7 @@ def build(kernel, sources):
     if objects:
         log = kernel.make("Building", "build", *objects)
         ours = [line for line in log.splitlines()
-                if "warning" in line and OURS.search(line)]
+                if "warning" in line and OURS.search(line)
+                and MEANT not in line]
         assert not ours, "\n".join(ours)
     return objects
