@@ -62,6 +62,15 @@ def test_randconfig(target, seed):
                       f"KCONFIG_SEED={seed}")
 
 
+@pytest.mark.targets("x86_64")
+def test_allyesconfig_has_no_false_cfi(target):
+    """Build robots would report its warnings."""
+    kernel = Kernel(target, "allyes")
+    kernel.set_config("CONFIG_STACK_UNWIND=y\n", "allyesconfig")
+    assert kernel.options["CONFIG_STACK_UNWIND_KUNIT_TEST"] == "y"
+    assert "CONFIG_STACK_UNWIND_LIES_KUNIT_TEST" not in kernel.options
+
+
 def test_only_three_architectures_offer_it(linux):
     assert output(["git", "grep", "-lw", "HAVE_STACK_UNWIND", "arch"],
                   linux).split() == [f"arch/{name}/Kconfig"
