@@ -2,6 +2,7 @@
 """The core as a host program: its own tests, and its rows beside readelf's."""
 
 import re
+import shutil
 from pathlib import Path
 
 from ..process import output
@@ -102,3 +103,11 @@ def test_rows_of_vmlinux(host_programs, kernel):
 def test_table_of_vmlinux_at_every_pc(host_programs, kernel):
     log = output([host_programs / "unwind-dump", "--table", kernel.vmlinux])
     assert int(re.search(r"agree over (\d+) bytes", log)[1]) > 2_000_000
+
+
+def test_make_check_as_the_manual_has_it(linux, tmp_path):
+    """Without O=, so in a copy."""
+    for name in ("tools/testing/unwind", "tools/include", "tools/arch",
+                 "kernel/unwind", "include"):
+        shutil.copytree(linux / name, tmp_path / name, symlinks=True)
+    output(["make", "-j2", "-C", "tools/testing/unwind", "check"], tmp_path)

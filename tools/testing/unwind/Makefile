@@ -23,7 +23,7 @@ headers := $(wildcard *.h include/*/*.h $(root)/kernel/unwind/*.h \
 all: $(O)/unwind-dump $(O)/unwind-test
 
 check: $(O)/unwind-test
-	$<
+	$(O)/unwind-test
 
 fuzzers: $(O)/fuzz-core $(O)/fuzz-cficheck
 
