@@ -4,6 +4,7 @@
 import html
 from pathlib import Path
 
+from . import shared
 from .process import Failure, output
 from .settings import CHECKOUT
 
@@ -16,7 +17,8 @@ def build(out_dir: Path) -> Path:
     out_dir = out_dir.resolve()
     out_dir.mkdir(parents=True, exist_ok=True)
     # make cannot name a target with a space in its path.
-    output(["make", "-f", SOURCE / "Makefile", "O=."], out_dir)
+    with shared.locked(out_dir):
+        output(["make", "-f", SOURCE / "Makefile", "O=."], out_dir)
     return out_dir / "stackfold"
 
 

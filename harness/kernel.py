@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Configuring and building kernels, and modules against them."""
 
-import functools
+import hashlib
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import tree
-from .process import Failure, read_log, step
+from . import shared, tree
+from .process import Failure, step
 from .settings import CACHE, HARNESS, JOBS
 from .targets import Target
+from .warned import Warnings
 
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
@@ -91,22 +92,40 @@ class Kernel:
         return _options((self.dir / ".config").read_text())
 
     @property
+    def _warned(self) -> Warnings:
+        return Warnings(self.dir, self.dir / "logs/build.log")
+
+    @property
     def warnings(self) -> list[str]:
-        """Those of the last build, which may have had little to do."""
-        return re.findall(r".*\bwarning\b.*", read_log(self.log("build")),
-                          re.I)
+        """Those that a build from nothing would print."""
+        return self._warned.lines()
 
     def log(self, what: str) -> Path:
-        return self.dir / "logs" / f"{what}.log"
+        return shared.own(self.dir / "logs" / f"{what}.log")
+
+    def _make(self, title: str, log: Path, *args: str) -> str:
+        source = self.source or tree.synced()
+        external = [arg for arg in args if arg.startswith("M=")]
+        with shared.locked((self.dir, external)):
+            return step(f"{title} ({self.name})",
+                        ["make", f"-j{JOBS}", f"O={self.dir}",
+                         f"ARCH={self.target.arch}",
+                         f"CROSS_COMPILE={self.target.cross}",
+                         f"CC=ccache {self.target.cross}gcc",
+                         *VARIANT_ARGS.get(self.variant, ()), *args],
+                        log, source, BUILD_ENV)
 
     def make(self, title: str, log: str, *args: str) -> str:
-        return step(f"{title} ({self.name})",
-                    ["make", f"-j{JOBS}", f"O={self.dir}",
-                     f"ARCH={self.target.arch}",
-                     f"CROSS_COMPILE={self.target.cross}",
-                     f"CC=ccache {self.target.cross}gcc",
-                     *VARIANT_ARGS.get(self.variant, ()), *args],
-                    self.log(log), self.source or tree.synced(), BUILD_ENV)
+        return self._make(title, self.log(log), *args)
+
+    def build(self, *goals: str) -> None:
+        """Make `goals`, and bring `warnings` up to date."""
+        inputs = repr((tree.state(self.source or tree.synced()), self.options))
+        self._warned.before_make(hashlib.sha256(inputs.encode()).hexdigest())
+        # Each step's output then follows the line that names the step.
+        self._make("Building", self._warned.log, "--output-sync=target",
+                   *goals)
+        self._warned.after_make()
 
     def set_config(self, text: str, goal: str = "olddefconfig",
                    *args: str) -> None:
@@ -140,28 +159,25 @@ class Kernel:
                       sources: Path = HARNESS / "guest/modules") -> Path:
         """Build `sources` out of tree, into a folder called `name`."""
         folder = self.dir / "external" / name
-        for source in sources.iterdir():
-            copy_if_changed(source, folder / source.name)
-        self.make("Building modules", name, f"M={folder}", *args, "modules")
+        with shared.locked(folder):
+            for source in sources.iterdir():
+                copy_if_changed(source, folder / source.name)
+            self.make("Building modules", name, f"M={folder}", *args,
+                      "modules")
         return folder
 
 
-@functools.cache
-def _attempt(target: Target, variant: str) -> Kernel | Failure:
-    kernel = Kernel(target, variant)
-    try:
-        kernel.configure()
-        # A defconfig's own modules would take hours.
-        kernel.make("Building", "build", Path(target.image).name,
-                    "modules_prepare" if variant == "defconfig" else "modules")
-    except Failure as error:
-        return error
-    return kernel
+@shared.once
+def _build(kernel: Kernel) -> None:
+    kernel.configure()
+    # A defconfig's own modules would take hours.
+    modules = "modules_prepare" if kernel.variant == "defconfig" else "modules"
+    kernel.build(Path(kernel.target.image).name, modules)
 
 
 def built(target: Target, variant: str = "unwind") -> Kernel:
     """An up-to-date kernel. A build that failed is not tried twice."""
-    result = _attempt(target, variant)
-    if isinstance(result, Failure):
-        raise result
-    return result
+    kernel = Kernel(target, variant)
+    # A test may change how a target boots. That is still the same build.
+    _build(Kernel(replace(target, cmdline=""), variant))
+    return kernel

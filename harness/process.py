@@ -55,10 +55,11 @@ def background(command: Command, log: Path, cwd: Path | None = None,
     log.parent.mkdir(parents=True, exist_ok=True)
     try:
         with log.open("wb") as out:
+            # Not a new session, within which alone a nice value would count.
             child = subprocess.Popen(
                 command, cwd=cwd, env={**os.environ, **(env or {})},
                 stdin=subprocess.DEVNULL, stdout=out, stderr=out,
-                start_new_session=True)
+                process_group=0)
     except OSError as error:
         raise Failure(f"cannot run {command[0]}: {error.strerror}") from None
     try:
@@ -88,6 +89,7 @@ def step(title: str, command: Command, log: Path, cwd: Path | None = None,
                     raise log_failure(f"{title}: killed after {limit} s",
                                       log) from None
                 last = read_log(log).rstrip().rpartition("\n")[2].strip()
+                last = f"{title}: {last}"
                 print(f"  {spent // 60}:{spent % 60:02} {last[:68]:68}",
                       end="\r" if terminal else "\n", file=sys.stderr)
     if terminal:

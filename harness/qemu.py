@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Booting a kernel under QEMU, with a script for guest/init.c to run."""
 
-import functools
 import os
 import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from . import userland
+from . import shared, userland
 from .kernel import Kernel
 from .process import (Command, background, log_failure, output, read_log,
                       step)
@@ -35,7 +34,7 @@ TEST_PARAMETERS = "/sys/module/unwind_test/parameters"
 DUMP_NESTED = f"write {TEST_PARAMETERS}/dump_nested 1"
 
 
-@functools.cache
+@shared.once
 def _init(kernel: Kernel) -> Path:
     program = kernel.dir / "guest-init"
     output([f"{kernel.target.cross}gcc", "-static", "-O2", "-Wall", "-Werror",
@@ -44,7 +43,7 @@ def _init(kernel: Kernel) -> Path:
     return program
 
 
-@functools.cache
+@shared.once
 def demo_module(kernel: Kernel) -> Path:
     return kernel.build_modules("modules") / "unwind_demo.ko"
 
@@ -65,7 +64,7 @@ def _tree_entries(place: str, folder: Path) -> Iterator[str]:
 def _initramfs(kernel: Kernel, script: Sequence[str],
                files: Sequence[Path]) -> Path:
     """Each of `files` goes into /, and the contents of each userland too."""
-    script_file = kernel.dir / "guest-script"
+    script_file = shared.own(kernel.dir / "guest-script")
     script_file.write_text("".join(f"{line}\n" for line in script))
     entries = [f"dir /{name} 755 0 0" for name in ("dev", "proc", "sys")]
     entries += ["nod /dev/console 600 0 0 c 5 1",
@@ -78,7 +77,7 @@ def _initramfs(kernel: Kernel, script: Sequence[str],
                 "" if userland.is_one(file) else f"/{file.name}", file)
         else:
             entries.append(f"file /{file.name} {file} 755 0 0")
-    archive = kernel.dir / "guest.cpio"
+    archive = shared.own(kernel.dir / "guest.cpio")
     output(["sh", "-c", 'usr/gen_init_cpio - >"$0"', archive], kernel.dir,
            stdin="\n".join(entries) + "\n")
     return archive

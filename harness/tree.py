@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import commits, patchset, source
+from . import commits, patchset, shared, source
 from .git import ISOLATED, git
 from .process import Failure, step
 from .settings import CACHE, CHECKOUT
@@ -18,14 +18,23 @@ SYNCED = "refs/synced"
 
 
 @functools.cache
-def workspace() -> Path:
-    """This source's folder in the cache, locked until we exit."""
+def open_lock() -> tuple[Path, int]:
+    """This source's folder in the cache, and its lock, which is not taken.
+
+    The processes that are forked after this call hold the lock together.
+    """
     if any(char.isspace() or char == ":" for char in str(CACHE)):
         raise Failure(f"the kernel cannot be built under '{CACHE}': set "
                       "CACHE= to a path with no space or colon")
     folder = CACHE / source.fingerprint()
     folder.mkdir(parents=True, exist_ok=True)
-    lock = os.open(folder / "lock", os.O_CREAT | os.O_WRONLY)
+    return folder, os.open(folder / "lock", os.O_CREAT | os.O_WRONLY)
+
+
+@shared.once
+def workspace() -> Path:
+    """This source's folder in the cache, locked until we exit."""
+    folder, lock = open_lock()
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -50,6 +59,7 @@ def _import_source(tree: Path) -> None:
     draft.rename(tree)
 
 
+@shared.once
 def repository() -> Path:
     tree = workspace() / "linux"
     if not tree.exists():
@@ -99,11 +109,16 @@ def update(tree: Path, root: Path) -> None:
     git(tree, "update-ref", SYNCED, head)
 
 
-@functools.cache
+@shared.once
 def synced() -> Path:
     tree = repository()
     update(tree, CHECKOUT)
     return tree
+
+
+def state(tree: Path) -> str:
+    """Changes when a file of the tree does, committed or not."""
+    return git(tree, "rev-parse", "HEAD^{tree}") + git(tree, "diff", "HEAD")
 
 
 def _check_moved(tree: Path, root: Path) -> None:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """A guest userland, from Debian's packages for the target's architecture."""
 
-import functools
 import os
 import re
 import shutil
@@ -9,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import apt
+from . import apt, shared
 from .process import Failure, output
 from .settings import CACHE
 from .targets import Target
@@ -77,7 +76,7 @@ def _unpack(folder: Path, packages: tuple[str, ...], dest: Path) -> None:
     draft.rename(dest)
 
 
-@functools.cache
+@shared.once
 def folder(target: Target, *more: str) -> Path:
     """The guest's files. Delete the folder to have them made afresh."""
     if not target.debian:
@@ -85,9 +84,10 @@ def folder(target: Target, *more: str) -> Path:
     packages = (*PACKAGES, *more)
     place = CACHE / "userland" / target.debian
     files = place / f"files-{zlib.crc32(' '.join(packages).encode()):08x}"
-    if not files.exists():
-        apt.download(target.debian, packages, place)
-        _unpack(place, packages, files)
+    with shared.locked(place):
+        if not files.exists():
+            apt.download(target.debian, packages, place)
+            _unpack(place, packages, files)
     return files
 
 

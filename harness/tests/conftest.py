@@ -3,9 +3,14 @@
 
 import pytest
 
-from . import sweep
-from .. import kernel as kernels, qemu, targets, tree
+from . import parallel, sweep
+from .parallel import target_of
+from .. import kernel as kernels, qemu, shared, targets, tree
 from ..process import output
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(parallel)
 
 
 def pytest_generate_tests(metafunc):
@@ -14,14 +19,10 @@ def pytest_generate_tests(metafunc):
                              ids=lambda target: target.name, scope="session")
 
 
-def _target(item):
-    return hasattr(item, "callspec") and item.callspec.params.get("target")
-
-
 def _applies(item):
-    return (all(_target(item).arch in marker.args
+    return (all(target_of(item).arch in marker.args
                 for marker in item.iter_markers("arch"))
-            and all(_target(item).name in marker.args
+            and all(target_of(item).name in marker.args
                     for marker in item.iter_markers("targets")))
 
 
@@ -30,13 +31,20 @@ def pytest_collection_modifyitems(items):
     items[:] = filter(_applies, items)
     usual = targets.chosen(targets.TESTED)
     for item in items:
-        if _target(item) and _target(item) not in usual:
+        if target_of(item) and target_of(item) not in usual:
             item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
-def kernel(target):
+def usual_kernel(target):
+    """parallel.py builds it ahead for the tests that use this fixture."""
     return kernels.built(target)
+
+
+@pytest.fixture(scope="session")
+def kernel(usual_kernel):
+    """Some files have a fixture of this name for other kernels."""
+    return usual_kernel
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +67,8 @@ def host_programs(linux):
     """The folder of the core's host programs, built with ASan and UBSan."""
     folder = tree.workspace() / "host"
     folder.mkdir(exist_ok=True)
-    output(["make", "-j2", f"O={folder}"], linux / "tools/testing/unwind")
+    with shared.locked(folder):
+        output(["make", "-j2", f"O={folder}"], linux / "tools/testing/unwind")
     return folder
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from . import traces
 from .disassembly import ANYWHERE, Program
-from .. import elf, qemu
+from .. import elf, qemu, shared
 from ..process import output
 from ..qemu import DEBUGFS, TEST_PARAMETERS
 
@@ -49,7 +49,7 @@ def workload(names, *script):
 
 def _link_module(kernel, module):
     """Give its calls of its own functions their targets."""
-    linked = module.with_suffix(".linked")
+    linked = shared.own(module.with_suffix(".linked"))
     flags = re.search(r"ld -r (.*?) -T",
                       (module.parent / f".{module.name}.cmd").read_text())[1]
     emulation = re.search(r"-m ?\S+", flags)[0].split()

@@ -10,7 +10,7 @@ from .. import tree
 from ..git import git
 from ..kernel import VARIANTS, Kernel, fragments
 
-pytestmark = [pytest.mark.slow,
+pytestmark = [pytest.mark.slow, pytest.mark.alone,
               pytest.mark.targets("x86_64", "arm64", "mips64")]
 
 CHANGES_THE_BUILD = re.compile(

@@ -11,7 +11,7 @@ from . import disassembly
 from .. import kernel as kernels, tree
 from ..process import output
 
-pytestmark = [pytest.mark.slow,
+pytestmark = [pytest.mark.slow, pytest.mark.alone,
               pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64")]
 
 OBJECTS = {

@@ -12,7 +12,7 @@ from ..process import output, step
 
 SECONDS = 3600
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 
 def core_seeds(host_programs, folder):

@@ -59,6 +59,7 @@ def test_in_a_kernel_that_has_moved(kernel):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 @known_to_kunit_py
 def test_in_a_pristine_tree(target, tmp_path):
     pristine = tree.copy("pristine", "base")

@@ -37,6 +37,7 @@ def test_kernel_doc(linux):
     output(["scripts/kernel-doc", "-none", "-Wall", "-Werror", *files], linux)
 
 
+@pytest.mark.alone
 def test_extra_warnings(kernel):
     objects = our_objects(kernel)
     log = kernel.make("Building with W=1", "w1", "W=1", *objects)
