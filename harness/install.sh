@@ -77,8 +77,8 @@ run | shell | bench | bench-scale | profile)
 test | test-all)
 	need_source
 	need_build
-	targets="x86_64 arm64 mips64 mipsel"
-	[ "$goal" = test ] || targets="$targets mips mips64el mips64r6el"
+	targets="x86_64 arm64 mips64"
+	[ "$goal" = test ] || targets="$targets mips mipsel mips64el mips64r6el"
 	for target in ${TARGET:-$targets}; do
 		need_target "$target"
 	done

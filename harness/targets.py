@@ -59,7 +59,7 @@ TARGETS = {target.name: target for target in (
 )}
 
 # Those that `make test` covers when TARGET is not set.
-TESTED = ("x86_64", "arm64", "mips64", "mipsel")
+TESTED = ("x86_64", "arm64", "mips64")
 
 
 def chosen(default: tuple[str, ...] = ("x86_64",)) -> list[Target]:

@@ -50,8 +50,11 @@ def _import_source(tree: Path) -> None:
     source.unpack(draft, log)
     git(draft, "init", "--initial-branch=unwind")
     git(draft, "config", "gc.auto", "0")
+    # Straight into packs, and small ones: for each file, git looks through all
+    # that it has put into the present pack.
     step("Importing it into git",
          ["git", "-c", "core.compression=1", "-c", "core.bigFileThreshold=1",
+          "-c", "pack.packSizeLimit=16m",
           "add", "--force", "--verbose", "."], log, draft, ISOLATED)
     git(draft, "commit", "--quiet", "--message=Linux 6.12.y")
     for ref in (commits.BASE, SYNCED):

@@ -21,7 +21,7 @@ def core_seeds(host_programs, folder):
 
 
 def cficheck_seeds(_, folder):
-    for name in targets.TESTED:
+    for name in *targets.TESTED, "mipsel":
         kernel = kernels.built(targets.TARGETS[name])
         files = [qemu.demo_module(kernel)]
         if kernel.target.arch in test_cficheck.BODIES:
