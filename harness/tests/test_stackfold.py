@@ -2,6 +2,7 @@
 """stackfold and its pictures. None of this needs a kernel."""
 
 import itertools
+import os
 import random
 import re
 import resource
@@ -257,6 +258,58 @@ def test_write_errors(run):
         status, _, errors = run(HEADER, stdout=full)
     assert status == 1 and "cannot write standard output" in errors
     assert run(HEADER, "--palette-map=/dev/full")[:2] == (1, "")
+
+
+@pytest.mark.parametrize("command, cause", [
+    ("--palette-map=in in", "in: it is the input in"),
+    ("--palette-map=./in other in", "./in: it is the input in"),
+    ("--palette-map=hard in", "hard: it is the input in"),
+    ("--palette-map=soft in", "soft: it is the input in"),
+    ("--palette-map=in soft", "in: it is the input soft"),
+    ("--palette-map=in <in", "in: it is the input <stdin>"),
+    ("--palette-map=in other - <hard", "in: it is the input <stdin>"),
+    ("--palette-map=/dev/stdin <in", "it is the input <stdin>"),
+    ("--palette-map=map --palette=map in", "map: it is the input map"),
+    ("--palette-map=map in >>map", "map: it is standard output too"),
+    ("in >>hard", "standard output: it is the input in"),
+    ("<in >>in", "standard output: it is the input <stdin>"),
+    ("--palette-map=new --palette=rules in >>rules", "it is the input rules"),
+    ("--palette-map in other", "in: it exists, and is not a palette map"),
+    ("--palette-map=in < <(cat in)", "is not a palette map"),
+    ("--palette-map=rules in", "is not a palette map"),
+    ("--palette-map=mixed in", "is not a palette map"),
+    ("--palette-map=zeros in", "is not a palette map")])
+def test_destroys_no_file(folder, tmp_path, command, cause):
+    files = {"in": perf_sample("main"), "other": perf_sample("other"),
+             "map": "main->red\n", "rules": "main -> red\n",
+             "mixed": "main->red\nmy notes\n", "zeros": "\0" * 100}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    os.link(tmp_path / "in", tmp_path / "hard")
+    (tmp_path / "soft").symlink_to("in")
+
+    done = subprocess.run(
+        ["bash", "-c", f'"$0" {command}', folder / "stackfold"], cwd=tmp_path,
+        stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+    assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+@each("old", {
+    "empty": "",
+    "ours": "->#e0e0e0\nv(T)->rgb(1, 2,3)\nv<T>->red\np-)q->#123\na-->red\n",
+    "edited": "main->rgb(229,80,41)\r\n\r\n#é b->Blue",
+    "long": "x" * (MAX_LINE + 9) + "->red\n"})
+def test_replaces_an_earlier_map(fold, tmp_path, old):
+    (tmp_path / "old").write_text(old)
+    for name in "old", "new":
+        fold(perf_sample("main"), f"--palette-map={tmp_path}/{name}")
+    assert (tmp_path / "old").read_text() == (tmp_path / "new").read_text()
+
+
+def test_a_device_may_serve_twice(run):
+    with open(os.devnull, "w") as null:
+        assert run(HEADER, f"--palette-map={os.devnull}", stdout=null)[0] == 0
 
 
 def test_usage(run, fold):

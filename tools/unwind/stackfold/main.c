@@ -3,6 +3,8 @@
 #include <err.h>
 #include <getopt.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "stackfold.h"
 
@@ -145,6 +147,66 @@ static void write_map(const struct fold *fold, const struct rule *rules)
 	close_output(file, map_name);
 }
 
+/* Writing to a terminal or a pipe destroys nothing that was read from it. */
+static bool holds_data(const struct stat *file)
+{
+	return S_ISREG(file->st_mode) || S_ISBLK(file->st_mode);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static void protect_input(const struct stat *output, const char *output_name, const char *name)
+{
+	bool is_stdin = !strcmp(name, "-");
+	struct stat input;
+
+	if (!(is_stdin ? fstat(STDIN_FILENO, &input) : stat(name, &input)) &&
+	    same_file(&input, output))
+		errx(EXIT_USAGE, "will not write to %s: it is the input %s", output_name,
+		     is_stdin ? "<stdin>" : name);
+}
+
+/* @names ends with NULL. */
+static void protect_inputs(const struct stat *output, const char *output_name, char **names)
+{
+	struct stat palette;
+
+	if (palette_name && !stat(palette_name, &palette) && same_file(&palette, output))
+		errx(EXIT_USAGE, "will not write to %s: it is the input %s", output_name,
+		     palette_name);
+	if (!*names)
+		protect_input(output, output_name, "-");
+	for (; *names; names++)
+		protect_input(output, output_name, *names);
+}
+
+/* Exit if an output would destroy anything but an earlier map. */
+static void check_outputs(char **inputs)
+{
+	struct stat out, map;
+	bool out_is_file = !fstat(STDOUT_FILENO, &out) && holds_data(&out);
+	FILE *file;
+
+	if (out_is_file)
+		protect_inputs(&out, "standard output", inputs);
+	if (!map_name || stat(map_name, &map) || !holds_data(&map))
+		return;
+
+	protect_inputs(&map, map_name, inputs);
+	if (out_is_file && same_file(&map, &out))
+		errx(EXIT_USAGE, "will not write to %s: it is standard output too", map_name);
+
+	/* It may be an input that comes through a pipe, or one taken for the option's value. */
+	file = opened(fopen(map_name, "r"), map_name);
+	if (!palette_is_map(file))
+		errx(EXIT_USAGE, "will not write to %s: it exists, and is not a palette map",
+		     map_name);
+	fclose(file);
+}
+
 int main(int argc, char **argv)
 {
 	static struct fold fold;
@@ -155,6 +217,7 @@ int main(int argc, char **argv)
 		take_option(&fold, option);
 	if (palette_name && !map_name)
 		errx(EXIT_USAGE, "--palette needs --palette-map");
+	check_outputs(argv + optind);
 	if (map_name)
 		rules = load_palette(&fold);
 

@@ -162,6 +162,38 @@ void palette_write_map(const struct rule *rules, const struct counts *stacks, FI
 	counts_free(&names);
 }
 
+/* Unlike a rule, an entry has no space after its arrow. */
+static bool is_entry(struct text line)
+{
+	const char *arrow_head = memrchr(line.start, '>', length(line));
+	struct text name;
+
+	if (!arrow_head)
+		return false;
+	name = span(line.start, arrow_head + 1);
+	return chop(&name, "->") && is_colour(span(arrow_head + 1, line.end));
+}
+
+/* Does @file hold nothing but "name->colour" lines, as we and flamegraph.pl write them? */
+bool palette_is_map(FILE *file)
+{
+	bool is_map = true;
+	char *line = NULL;
+	size_t size = 0;
+	ssize_t used;
+
+	/* An entry may be longer than MAX_LINE, which input_line() would refuse. */
+	while (is_map && (used = getline(&line, &size, file)) > 0) {
+		struct text text = span(line, line + used);
+
+		chop(&text, "\n");
+		chop(&text, "\r");
+		is_map = empty(text) || is_entry(text);
+	}
+	free(line);
+	return is_map && feof(file);
+}
+
 void palette_free(struct rule *rules)
 {
 	for (struct rule *next; rules; rules = next) {

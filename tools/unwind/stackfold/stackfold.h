@@ -111,6 +111,7 @@ bool input_line(struct fold *fold, struct input *input, struct line *line);
 extern const char default_palette[];
 struct rule *palette_read(struct fold *fold, FILE *file);
 void palette_write_map(const struct rule *rules, const struct counts *stacks, FILE *out);
+bool palette_is_map(FILE *file);
 void palette_free(struct rule *rules);
 
 /* prefix.c */
