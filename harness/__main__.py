@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from . import (bench, demo, export, flamegraph, kernel, profile, qemu,
+from . import (apply, bench, demo, export, flamegraph, kernel, profile, qemu,
                settings, targets, tree, userland)
 from .process import Failure
 
@@ -43,7 +43,7 @@ def _tools() -> None:
 def _apply() -> None:
     if not settings.LINUX:
         raise Failure("say to which tree: make apply LINUX=dir")
-    print(export.apply(settings.LINUX))
+    print(apply.apply(settings.LINUX))
 
 
 def _save() -> None:

@@ -33,3 +33,22 @@ def git(repo: Path, *args: str | Path, stdin: str = "",
     if index:
         env["GIT_INDEX_FILE"] = str(index)
     return output(["git", *args], repo, env, stdin).removesuffix("\n")
+
+
+def git_path(tree: Path, name: str) -> Path:
+    """Where the user's repository keeps `name`."""
+    return tree / output(["git", "rev-parse", "--git-path", name],
+                         tree).removesuffix("\n")
+
+
+def check_clean(tree: Path) -> None:
+    """Refuse a repository of the user's with work that is not committed."""
+    status = output(["git", "--no-optional-locks", "status", "--porcelain",
+                     "--untracked-files=no"], tree)
+    if status:
+        raise Failure(f"{tree} is dirty; commit or stash these first:\n"
+                      + "\n".join(status.splitlines()[:20]))
+    for state in ("rebase-apply", "rebase-merge", "MERGE_HEAD"):
+        if git_path(tree, state).exists():
+            raise Failure(f"{tree} is dirty: a git am, rebase or merge is "
+                          "under way")

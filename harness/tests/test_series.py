@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from .test_lint import exceptions, our_files, our_objects
-from .. import apt, export, patchset, source, tree
+from .. import apply, apt, export, patchset, source, tree
 from ..process import output, step
 from ..settings import CACHE, CHECKOUT
 
@@ -75,5 +75,5 @@ def test_onto_a_second_release(linux, tmp_path):
 
     other = tmp_path / "linux-source-6.12"
     assert sublevel(other) != sublevel(linux)
-    export.apply(other)
+    apply.apply(other)
     assert (other / source.MARKER).exists()
