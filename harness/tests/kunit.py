@@ -7,8 +7,8 @@ import re
 from .. import qemu, tree
 from ..process import output
 
-SUITES = {"unwind_chain", "unwind_damage", "unwind_random", "unwind_system",
-          "unwind_table"}
+SUITES = {"unwind_chain", "unwind_damage", "unwind_init_text",
+          "unwind_random", "unwind_system", "unwind_table"}
 
 
 def run(kernel, name, **machine):

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from . import traces
-from .. import qemu
-from ..qemu import ACTION, DEBUGFS, LOAD, STATS
+from .. import elf, qemu
+from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TRACING
+from ..settings import HARNESS
 
 RULE = f"{DEBUGFS}/unwind_rule"
 
@@ -108,3 +109,57 @@ def test_statistics(console):
     assert int(walked["walks-reliable"]) == int(start["walks-reliable"]) + 1
     assert crashed["walks-wild-pc"] == crashed["fallbacks"] == "1"
     assert crashed["last-failure"] == "wild-pc 0x0"
+
+
+def test_freed_init_text(kernel):
+    """It has no rules, but the idle task's frames in it still unwind."""
+    trigger = f"{TRACING}/events/sched/sched_switch/trigger"
+    console = qemu.boot(
+        kernel, "init-text",
+        [f"write {RULE} start_kernel", f"cat {RULE}",
+         f"write {trigger} stacktrace:3 if prev_pid == 0", "sleep 1",
+         "sleep 1", f"cat {TRACING}/trace", STATS], cpus=1)
+    assert re.fullmatch(r"start_kernel\+0x0/0x\w+: none",
+                        *lines(console, f"cat {RULE}"))
+    assert "=> start_kernel" in console.after(f"cat {TRACING}/trace")
+    assert traces.statistics(console.after(STATS))["last-failure"] == "none"
+
+
+def test_kptr_restrict(kernel):
+    wild = kernel.build_modules(
+        "wild", sources=HARNESS / "guest/wild") / "unwind_wild.ko"
+    address = {name: at for at, name in elf.symbols(kernel.vmlinux)}
+    far = 1 << (63 if "CONFIG_64BIT" in kernel.options else 31)
+    questions = [f"vfs_write+{far:#x}", f"{address['vfs_write']:#x}",
+                 f"_stext+{address['vfs_write'] - address['_stext']}"]
+    ask, read = [f"write {RULE} {text}" for text in questions], f"cat {RULE}"
+    load, restrict = f"insmod /{wild.name}", "/proc/sys/kernel/kptr_restrict"
+    console = qemu.boot(
+        kernel, "kptr-restrict",
+        [load, "rmmod unwind_wild", STATS, ask[1], read, ask[0], read,
+         f"write {restrict} 2", read, load, STATS, *ask,
+         f"write {RULE} vfs_write+4", read, f"write {RULE} 0x10", read,
+         f"write {restrict} 1", STATS], [wild], "nokaslr")
+
+    def blamed(nth):
+        return re.search(r"unreliable \(wild-pc\): .* (\S+)",
+                         console.after(load, nth))[1]
+
+    def last_failure(nth):
+        return traces.statistics(console.after(STATS, nth))["last-failure"]
+
+    place = re.search(r"wild at (\w+)", console.after(load))[1]
+    assert blamed(0) == place and last_failure(0) == f"wild-pc {place}"
+    assert lines(console, read, 0)[0].startswith("vfs_write+0x0/")
+    assert lines(console, read, 1) == [
+        f"{address['vfs_write'] ^ far:#x}: none"]
+
+    assert lines(console, read, 2) == ["(hidden): none"]
+    assert blamed(1) == "(hidden)" and last_failure(1) == "wild-pc (hidden)"
+    for command in ask:
+        assert "Operation not permitted" in console.after(command, -1)
+    assert lines(console, read, 3)[0].startswith("vfs_write+0x4/")
+    assert lines(console, read, 4) == ["0x10: none"]
+
+    # At 1, root has the capability that it takes.
+    assert last_failure(2).startswith("wild-pc 0x")

@@ -143,8 +143,9 @@ void unwind_check_tables(void);
 /* The .eh_frame of vmlinux, which is freed with the rest of init memory. */
 extern const u8 __start_unwind[], __end_unwind[];
 
-/* For start_kernel() and the module loader. */
+/* For init/main.c and the module loader. */
 void unwind_cfi_init(void);
+void unwind_cfi_free_init_mem(void);
 void unwind_cfi_add_module(struct module *mod, const struct unwind_module_info *info);
 void unwind_cfi_remove_text(const void *text);
 
@@ -157,6 +158,7 @@ static inline const char *unwind_explain_task(struct task_struct *task, void **p
 
 static inline void unwind_check_tables(void) {}
 static inline void unwind_cfi_init(void) {}
+static inline void unwind_cfi_free_init_mem(void) {}
 static inline void unwind_cfi_add_module(struct module *mod,
 					 const struct unwind_module_info *info) {}
 static inline void unwind_cfi_remove_text(const void *text) {}

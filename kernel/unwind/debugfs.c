@@ -35,6 +35,24 @@ static const struct file_operations test_fops = {
 	.write = test_write,
 };
 
+/* The test that /proc/kallsyms makes. */
+static bool may_see_addresses(const struct file *file)
+{
+	return kallsyms_show_value(file->f_cred);
+}
+
+/* %pS falls back to the raw address. Look at its output, as a module may go at any time. */
+static void show_pc(struct seq_file *m, unsigned long pc)
+{
+	char text[KSYM_SYMBOL_LEN];
+
+	snprintf(text, sizeof(text), "%pS", (void *)pc);
+	if (strstarts(text, "0x") && !unwind_is_null(pc) && !may_see_addresses(m->file))
+		seq_puts(m, UNWIND_HIDDEN);
+	else
+		seq_puts(m, text);
+}
+
 static int stats_show(struct seq_file *m, void *unused)
 {
 	const struct unwind_usage *usage = &unwind_cfi_vmlinux_usage;
@@ -62,16 +80,27 @@ static int stats_show(struct seq_file *m, void *unused)
 	for (int i = 0; i < UNWIND_NR_VERDICTS; i++)
 		seq_printf(m, "walks-%s: %lu\n", unwind_verdict_name(i), sum.walks[i]);
 	seq_printf(m, "fallbacks: %lu\n", sum.fallbacks);
-	if (sum.failed_verdict)
-		seq_printf(m, "last-failure: %s %pS\n",
-			   unwind_verdict_name(sum.failed_verdict), (void *)sum.failed_pc);
-	else
+	if (sum.failed_verdict) {
+		seq_printf(m, "last-failure: %s ", unwind_verdict_name(sum.failed_verdict));
+		show_pc(m, sum.failed_pc);
+		seq_putc(m, '\n');
+	} else {
 		seq_puts(m, "last-failure: none\n");
+	}
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
 
 static const char * const reg_names[] = { UNWIND_REG_NAMES, "cfa" };
+
+/* An expression has been relocated, so one that is long enough may hold an address. */
+static void show_expr(struct seq_file *m, const u8 *expr, int size)
+{
+	if (size > sizeof(long) && !may_see_addresses(m->file))
+		seq_puts(m, "expr:" UNWIND_HIDDEN);
+	else
+		seq_printf(m, "expr:%*phN", size, expr);
+}
 
 static void show_loc(struct seq_file *m, const struct unwind_rule *rule,
 		     const char *name, struct unwind_loc loc)
@@ -91,10 +120,12 @@ static void show_loc(struct seq_file *m, const struct unwind_rule *rule,
 		seq_printf(m, "[%s]%+d", reg_names[loc.base], loc.offset);
 		break;
 	case UNWIND_EXPR_VALUE:
-		seq_printf(m, "expr:%*phN", loc.base, rule->expr + loc.offset);
+		show_expr(m, rule->expr + loc.offset, loc.base);
 		break;
 	case UNWIND_EXPR_AT:
-		seq_printf(m, "[expr:%*phN]", loc.base, rule->expr + loc.offset);
+		seq_putc(m, '[');
+		show_expr(m, rule->expr + loc.offset, loc.base);
+		seq_putc(m, ']');
 		break;
 	default:
 		seq_puts(m, "lost");
@@ -117,7 +148,8 @@ static int rule_show(struct seq_file *m, void *unused)
 
 	guard(rcu)();
 	rule = unwind_cfi_find_rule(pc, false);
-	seq_printf(m, "%pS: %s%s%s", (void *)pc, kinds[rule->kind],
+	show_pc(m, pc);
+	seq_printf(m, ": %s%s%s", kinds[rule->kind],
 		   rule->flags & UNWIND_RULE_UNVERIFIED ? " unverified" : "",
 		   rule->flags & UNWIND_RULE_SIGNAL ? " signal" : "");
 	show_loc(m, rule, "cfa", rule->cfa);
@@ -127,10 +159,24 @@ static int rule_show(struct seq_file *m, void *unused)
 	return 0;
 }
 
-/* An address in hex, or symbol[+offset], or a whole frame as a trace has it. */
-static int parse_pc(char *text, unsigned long *pc)
+/* A return address may be just past the end of its function. */
+static bool is_within_symbol(unsigned long symbol, unsigned long offset)
 {
-	unsigned long offset = 0;
+	unsigned long size, start;
+
+	return kallsyms_lookup_size_offset(symbol, &size, &start) && offset <= size - start;
+}
+
+/*
+ * An address in hex, or symbol[+offset], or a whole frame as a trace has it.
+ *
+ * The answer names the symbol at the address. Someone who may not see addresses
+ * could find them by trial, with numbers or with offsets that reach from one
+ * symbol to another, and so may ask only about the inside of a symbol.
+ */
+static int parse_pc(char *text, bool any_address, unsigned long *pc)
+{
+	unsigned long offset = 0, symbol;
 	char *name;
 
 	text = strim(text);
@@ -141,11 +187,17 @@ static int parse_pc(char *text, unsigned long *pc)
 	if (!*name)
 		return -EINVAL;
 
-	*pc = kallsyms_lookup_name(name);
-	if (!*pc && kstrtoul(name, 16, pc))
+	symbol = kallsyms_lookup_name(name);
+	*pc = symbol;
+	if (!symbol && kstrtoul(name, 16, pc))
 		return -ENOENT;
 	*pc += offset;
-	return 0;
+
+	if (any_address)
+		return 0;
+	if (symbol)
+		return is_within_symbol(symbol, offset) ? 0 : -EPERM;
+	return unwind_is_null(*pc) ? 0 : -EPERM;
 }
 
 static ssize_t rule_write(struct file *file, const char __user *buf, size_t count,
@@ -161,7 +213,7 @@ static ssize_t rule_write(struct file *file, const char __user *buf, size_t coun
 	text = memdup_user_nul(buf, count);
 	if (IS_ERR(text))
 		return PTR_ERR(text);
-	err = parse_pc(text, &pc);
+	err = parse_pc(text, may_see_addresses(file), &pc);
 	kfree(text);
 	if (err)
 		return err;

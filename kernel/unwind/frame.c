@@ -203,7 +203,8 @@ EXPORT_SYMBOL_GPL(unwind);
 /**
  * unwind_explain_task - say why a task's stack is not reliable
  * @task: current, or a task that cannot run meanwhile
- * @pc: set to the frame that is to blame, or to NULL
+ * @pc: set to the frame that is to blame, for printing with ``%pS``. It is NULL
+ *	if there is none, or if that would show an address despite kptr_restrict.
  *
  * Context: Any.
  * Return: the name of the verdict.
@@ -219,7 +220,7 @@ const char *unwind_explain_task(struct task_struct *task, void **pc)
 	while (!frame.verdict && !unwind(&frame))
 		;
 
-	*pc = (void *)frame.verdict_pc;
+	*pc = unwind_cfi_may_log(frame.verdict_pc, true) ? (void *)frame.verdict_pc : NULL;
 	/* Then the caller had too little room. */
 	return unwind_verdict_name(frame.verdict ?: UNWIND_STOPPED);
 }

@@ -32,6 +32,7 @@ struct unwind_usage {
 };
 
 extern struct unwind_usage unwind_cfi_vmlinux_usage;
+extern bool unwind_cfi_init_text_freed;
 extern unsigned long __start_mcount_loc[], __stop_mcount_loc[];
 extern const u8 __start_unwind_verified[], __end_unwind_verified[];
 
@@ -85,5 +86,15 @@ extern atomic_t unwind_cfi_bad_records;
 
 void unwind_cfi_count_walk(const struct unwind_frame_info *frame);
 void unwind_cfi_log_report(const char *owner, const struct unwind_report *report);
+bool unwind_cfi_may_log(unsigned long pc, bool exact);
+
+/* What stands for an address that kptr_restrict keeps from the reader. */
+#define UNWIND_HIDDEN	"(hidden)"
+
+/* A call through NULL says nothing about where the kernel is. */
+static inline bool unwind_is_null(unsigned long pc)
+{
+	return pc < PAGE_SIZE;
+}
 
 #endif /* _UNWIND_INTERNAL_H */

@@ -4,6 +4,7 @@
 
 #include <linux/export.h>
 #include <linux/jiffies.h>
+#include <linux/kallsyms.h>
 #include <linux/percpu.h>
 #include <linux/printk.h>
 
@@ -45,6 +46,18 @@ const char *unwind_verdict_name(enum unwind_verdict verdict)
 }
 EXPORT_SYMBOL_GPL(unwind_verdict_name);
 
+/*
+ * May the log show @pc with %pS or, unless @exact, with %pB? Both print the raw
+ * address if it has no symbol. An oops shows all registers in any case.
+ */
+bool unwind_cfi_may_log(unsigned long pc, bool exact)
+{
+	unsigned long size, offset;
+
+	return !READ_ONCE(kptr_restrict) || READ_ONCE(oops_in_progress) || unwind_is_null(pc) ||
+	       kallsyms_lookup_size_offset(pc - !exact, &size, &offset);
+}
+
 /**
  * unwind_print_verdict - say why a walk is not reliable
  * @info: the walk
@@ -65,6 +78,8 @@ void unwind_print_verdict(const struct unwind_frame_info *info, const char *logl
 
 	if (info->verdict == UNWIND_RUNNING || info->verdict == UNWIND_DISABLED)
 		printk("%sunwind: unreliable (%s): %s\n", loglvl, name, text);
+	else if (!unwind_cfi_may_log(info->verdict_pc, info->verdict_exact))
+		printk("%sunwind: unreliable (%s): %s " UNWIND_HIDDEN "\n", loglvl, name, text);
 	else if (info->verdict_exact)
 		printk("%sunwind: unreliable (%s): %s %pS\n", loglvl, name, text, pc);
 	else

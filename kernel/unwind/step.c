@@ -291,6 +291,8 @@ enum unwind_verdict unwind_cfi_follow(struct unwind_frame_info *frame)
 	const struct unwind_rule *rule = frame->rule ?: unwind_cfi_find_rule(pc, !frame->hurried);
 
 	frame->rule = NULL;
+	if (rule->kind == UNWIND_RULE_NONE)
+		rule = unwind_cfi_boot_rule(frame) ?: rule;
 	if (rule->kind <= UNWIND_RULE_UNKNOWN && !unwind_cfi_disabled && unwind_cfi_is_text(pc))
 		rule = unwind_arch_thunk_rule(frame) ?: rule;
 	if (rule->flags & UNWIND_RULE_UNVERIFIED)

@@ -114,6 +114,8 @@ unwind_cfi_fill(struct unwind_frame_info *frame, unsigned long *pcs, unsigned lo
 extern bool unwind_cfi_disabled;
 const struct unwind_table *unwind_cfi_find_table(unsigned long pc);
 const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search);
+const struct unwind_table *unwind_cfi_boot_table(unsigned long pc, unsigned long sp);
+const struct unwind_rule *unwind_cfi_boot_rule(const struct unwind_frame_info *frame);
 bool unwind_cfi_is_text(unsigned long pc);
 bool unwind_cfi_task_ran(const struct unwind_frame_info *frame);
 void unwind_cfi_count_fallback(void);

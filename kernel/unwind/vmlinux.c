@@ -7,21 +7,33 @@
 #include <linux/kernel.h>
 #include <linux/memblock.h>
 #include <linux/preempt.h>
+#include <linux/sched/task.h>
 #include <linux/string.h>
 #include <asm/sections.h>
 
 #include "internal.h"
 #include "verified.h"
 
-/*
- * The table for init text outlives that text: the boot CPU's idle task has
- * start_kernel() on its stack for ever. No other code will take its addresses.
- */
 enum { CORE_TEXT, INIT_TEXT, NR_TEXTS };
 
 static const struct unwind_table *tables[NR_TEXTS] __ro_after_init;
 static bool eh_frame_retired __ro_after_init;
 
+/*
+ * The boot CPU's idle task has start_kernel() and its callers on its stack for
+ * ever, so the table for init text outlives that text. But the addresses may be
+ * used again: MIPS allocates from the same mapping, and KVM and pm-cps run
+ * generated code there, the latter in this very task. So once init text is freed,
+ * the table serves only the frames listed here, each known by its PC and its SP.
+ */
+#define MAX_BOOT_FRAMES	8
+
+static struct {
+	unsigned long pc, sp;
+} boot_frames[MAX_BOOT_FRAMES] __ro_after_init;
+static unsigned int nr_boot_frames __ro_after_init;
+
+bool unwind_cfi_init_text_freed __read_mostly;
 bool unwind_cfi_disabled __ro_after_init;
 struct unwind_usage unwind_cfi_vmlinux_usage __ro_after_init;
 
@@ -47,6 +59,14 @@ struct unwind_section unwind_cfi_vmlinux_section(void)
 	return section;
 }
 
+static __always_inline const struct unwind_table *if_usable(const struct unwind_table *table,
+							    unsigned long pc)
+{
+	if (!table || (unwind_cfi_is_wary() && !unwind_cfi_table_is_sound(table)))
+		return NULL;
+	return unwind_text_has(&table->text, pc) ? table : NULL;
+}
+
 static noinline const struct unwind_table *find_any_table(unsigned long pc)
 {
 	struct unwind_text core = vmlinux_text(CORE_TEXT), init = vmlinux_text(INIT_TEXT);
@@ -55,13 +75,10 @@ static noinline const struct unwind_table *find_any_table(unsigned long pc)
 	if (unwind_text_has(&core, pc))
 		table = READ_ONCE(tables[CORE_TEXT]);
 	else if (unwind_text_has(&init, pc))
-		table = READ_ONCE(tables[INIT_TEXT]);
+		table = READ_ONCE(unwind_cfi_init_text_freed) ? NULL : READ_ONCE(tables[INIT_TEXT]);
 	else
 		table = unwind_cfi_module_table(pc);
-
-	if (!table || (unwind_cfi_is_wary() && !unwind_cfi_table_is_sound(table)))
-		return NULL;
-	return unwind_text_has(&table->text, pc) ? table : NULL;
+	return if_usable(table, pc);
 }
 
 /* Nearly every lookup is in the core text, which then needs no frame of ours. */
@@ -72,6 +89,24 @@ const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
 	if (likely(!unwind_cfi_is_wary() && table && unwind_text_has(&table->text, pc)))
 		return table;
 	return find_any_table(pc);
+}
+
+/* The table for init text, if the return address @pc and @sp are those of a boot frame. */
+const struct unwind_table *unwind_cfi_boot_table(unsigned long pc, unsigned long sp)
+{
+	for (unsigned int i = 0; i < nr_boot_frames; i++) {
+		if (boot_frames[i].pc == pc && boot_frames[i].sp == sp)
+			return if_usable(READ_ONCE(tables[INIT_TEXT]), pc - 1);
+	}
+	return NULL;
+}
+
+/* The rule for @frame if it is a boot frame, or else NULL. */
+const struct unwind_rule *unwind_cfi_boot_rule(const struct unwind_frame_info *frame)
+{
+	const struct unwind_table *table = unwind_cfi_boot_table(UNW_PC(frame), UNW_SP(frame));
+
+	return table && !frame->exact ? unwind_table_lookup(table, unwind_lookup_pc(frame)) : NULL;
 }
 
 /*
@@ -140,7 +175,24 @@ const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search
 
 bool unwind_cfi_is_text(unsigned long pc)
 {
-	return unwind_cfi_find_table(pc) || __kernel_text_address(pc);
+	struct unwind_text init = vmlinux_text(INIT_TEXT);
+
+	if (unwind_cfi_find_table(pc))
+		return true;
+
+	/*
+	 * __kernel_text_address() accepts freed init text. With no table, that is
+	 * how the fallback gets through the boot frames.
+	 */
+	if (!unwind_text_has(&init, pc) || !READ_ONCE(unwind_cfi_init_text_freed) ||
+	    !nr_boot_frames)
+		return __kernel_text_address(pc);
+
+	for (unsigned int i = 0; i < nr_boot_frames; i++) {
+		if (boot_frames[i].pc - 1 == pc)
+			return true;
+	}
+	return false;
 }
 
 static int __init parse_stack_unwind(char *arg)
@@ -227,3 +279,29 @@ static int __init seal_tables(void)
 	return 0;
 }
 early_initcall(seal_tables);
+
+/* Only one CPU runs yet, so its idle task is switched out, somewhere in rest_init(). */
+static int __init find_boot_frames(void)
+{
+	struct unwind_text init = vmlinux_text(INIT_TEXT);
+	struct unwind_frame_info frame;
+
+	guard(preempt)();
+	if (!tables[INIT_TEXT] || unwind_init_blocked(&frame, &init_task))
+		return 0;
+
+	while (!unwind(&frame) && nr_boot_frames < MAX_BOOT_FRAMES) {
+		if (frame.exact || !unwind_text_has(&init, unwind_lookup_pc(&frame)))
+			continue;
+		boot_frames[nr_boot_frames].pc = UNW_PC(&frame);
+		boot_frames[nr_boot_frames++].sp = UNW_SP(&frame);
+	}
+	return 0;
+}
+early_initcall(find_boot_frames);
+
+/* No init code will run again, and its memory is about to be freed. */
+void unwind_cfi_free_init_mem(void)
+{
+	WRITE_ONCE(unwind_cfi_init_text_freed, true);
+}

@@ -169,8 +169,14 @@ unsigned long *unwind_cfi_walk_plain(struct unwind_frame_info *frame, unsigned l
 		struct place outside = {};
 
 		pcs = walk_text(frame, table, pcs, end, &outside);
+		if (!outside.sp)
+			break;
+
 		/* To have a table is to be text. */
-		table = outside.sp ? unwind_cfi_find_table(outside.offset - 1) : NULL;
+		table = unwind_cfi_find_table(outside.offset - 1);
+		if (unlikely(!table))
+			table = unwind_cfi_boot_table(outside.offset,
+						      frame->stack.low + outside.sp * sizeof(long));
 		if (table) {
 			move_to(frame, outside.offset, outside, TRACKED);
 			frame->rule = NULL;

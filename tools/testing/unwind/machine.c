@@ -107,6 +107,16 @@ const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search
 	return unwind_cfi_find_table(pc) ? unwind_table_lookup(machine.table, pc) : &no_rule;
 }
 
+const struct unwind_table *unwind_cfi_boot_table(unsigned long pc, unsigned long sp)
+{
+	return NULL;
+}
+
+const struct unwind_rule *unwind_cfi_boot_rule(const struct unwind_frame_info *frame)
+{
+	return NULL;
+}
+
 bool unwind_cfi_is_text(unsigned long pc)
 {
 	return unwind_cfi_find_table(pc);
