@@ -86,10 +86,11 @@ test | test-all)
 		need $tool $tool
 	done
 	need python3-pytest pytest-3
+	need llvm-19 llvm-mc-19
+	need binutils-mips64-linux-gnuabi64 mips64-linux-gnuabi64-objdump
 	if [ "$goal" = test-all ]; then
 		need clang-19 clang-19
 		need lld-19 ld.lld-19
-		need llvm-19 llvm-objcopy-19
 		need dwarves pahole
 		need python3-sphinx /usr/bin/sphinx-build
 		need python3-yaml /usr/lib/python3/dist-packages/yaml

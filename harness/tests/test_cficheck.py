@@ -12,6 +12,9 @@ pytestmark = pytest.mark.arch("arm64", "mips")
 
 SP, FP, RA = "the stack pointer", "the frame pointer", "the return address"
 LEAVES, UNCHECKABLE = "leaves with", "cannot be checked"
+UNKNOWN, CALLERS_FP = "not understood", "through its caller's"
+# The function is rejected, but may be right, so there is no warning.
+QUIET = "quiet"
 
 FRAME = {
     "arm64": ("#include <linux/linkage.h>\n.arch armv8.5-a+sve+memtag\n",
@@ -124,6 +127,66 @@ BODIES = {
             RA,
         "1: nop; ret; 2: mov x30, x0; .pushsection __jump_table, \"aw\";"
         ".long 1b - ., 2b - .; .quad 0; .popsection": RA,
+        "1: ldr x0, [x1]; 2: _ASM_EXTABLE_UACCESS_ERR(1b, 2b, w30)": RA,
+        "1: ldr x0, [x1]; 2: __ASM_EXTABLE_RAW(1b, 2b, 99, 0)": UNKNOWN,
+        # Words that are not understood, wherever they run.
+        ".inst 0xd9030842 // stilp x2, x3, [x2, #-16]!": UNKNOWN,
+        ".inst 0x02000000": UNKNOWN,
+        ".inst 0xa9c10400 // ldp x0, x1, [x0, #16]!": UNKNOWN,
+        ".long elsewhere - .": UNKNOWN,
+        "alternative_if ARM64_HAS_PAN; .inst 0x02000000;"
+        "alternative_else_nop_endif": UNKNOWN,
+        "br x0; .inst 0x02000000": UNKNOWN,
+        "pacda x29, x1": FP,
+        "pacia x29, x1": FP,
+        "pacdza x30": RA,
+        "pacia x30, sp; autia x30, sp": None,
+        # What crypto code, KVM and the saving of vector state have.
+        ".arch armv8.5-a+sve+memtag+crypto+sha3+sm4; aese v30.16b, v0.16b;"
+        "sha256h q30, q0, v1.4s; eor3 v30.16b, v0.16b, v1.16b, v2.16b;"
+        "sm4e v30.4s, v0.4s; pmull v30.1q, v0.1d, v1.1d; crc32x w0, w0, x1;"
+        "tbl v30.16b, {v0.16b}, v1.16b; ld4r {v0.4s-v3.4s}, [x0], #16": None,
+        "str z30, [x0, #1, mul vl]; ldr p0, [x0]; rdffr p0.b; wrffr p0.b;"
+        "pfalse p0.b; rdvl x0, #1; .inst 0xe1200000, 0xe13f8000": None,
+        "at s1e1r, x0; tlbi vmalls12e1is; dc zva, x0; hvc #0; sb;"
+        "casal x0, x1, [x2]; stgm x0, [x1]; ldg x0, [x1]": None,
+        # Stores that reach a saved register.
+        "frame_push 0; mov x1, sp; dc zva, x1; frame_pop": RA,
+        "frame_push 0, 16; add x1, sp, #16; dc gzva, x1; frame_pop": RA,
+        "frame_push 0; stzg x0, [sp]; frame_pop": RA,
+        "frame_push 0; str z0, [sp]; frame_pop": RA,
+        "frame_push 0; st1d {z0.d}, p0, [sp, x1, lsl #3]; frame_pop": RA,
+        "frame_push 0; .inst 0xe12003e0 /* str za */; frame_pop": RA,
+        "frame_push 0; mov x0, sp; .inst 0x19c20420 /* setp */; frame_pop": RA,
+        "frame_push 0; add x1, sp, #6; st1 {v0.s}[0], [x1]; frame_pop": RA,
+        "frame_push 0; stxp w0, x1, x2, [sp]; frame_pop": RA,
+        "frame_push 0; str x0, [sp, #:lo12:elsewhere]; frame_pop": RA,
+        "str x0, [x29, #8]": CALLERS_FP,
+        # Stores that may.
+        "frame_push 0; str x0, [sp, x1]; frame_pop": QUIET,
+        "frame_push 0; add x1, x1, x29; str x0, [x1, #8]; frame_pop": QUIET,
+        "frame_push 0; and x1, x29, #~15; str x0, [x1]; frame_pop": QUIET,
+        "frame_push 0; csel x1, x29, x1, eq; str x0, [x1]; frame_pop": QUIET,
+        "frame_push 0; mov x2, sp; cbz x0, 1f; mov x2, x1; 1: str x0, [x2];"
+        "frame_pop": QUIET,
+        "frame_push 0, 16; add x1, sp, #16; mov x2, #8; sub x1, x1, x2;"
+        "str x0, [x1]; frame_pop": QUIET,
+        "frame_push 0, 16; add x1, sp, #24; 1: str x0, [x1], #-16;"
+        "cbnz x0, 1b; frame_pop": QUIET,
+        "frame_push 0, 32; add x1, sp, #16; str x0, [x1, x2]; frame_pop": None,
+        "frame_push 0, 64; add x1, sp, #16; 1: str x0, [x1], #8;"
+        "cbnz x0, 1b; frame_pop": None,
+        "frame_push 0; sub x1, x29, x0; mov sp, x1; str x0, [x1];"
+        "mov sp, x29; frame_pop": None,
+        # Code without CFI on a path through the function.
+        "cbz x0, 1f; 2: nop; .subsection 1; 1: .rept 20; add x0, x0, #1;"
+        ".endr; mov x30, x0; b 2b; .previous": QUIET,
+        "cbz x0, 1f; 2: nop; .subsection 1; 1: cbz x1, 3f; b 2b;"
+        "3: mov x30, x0; b 2b; .previous": QUIET,
+        "cbz x0, 1f; 2: nop; .subsection 1; 1: .inst 0x02000000; b 2b;"
+        ".previous": QUIET,
+        "cbz x0, 1f; .subsection 1; 1: sub sp, sp, #16; ret; .previous":
+            LEAVES,
     },
     "mips": {
         "addu v0, sp, ra": None,
@@ -177,6 +240,30 @@ BODIES = {
         "jr a0; move sp, a0; nop; nop": SP,
         "1: lw v0, 0(a0); jr ra; 2: move ra, a0;"
         ".pushsection __ex_table, \"a\"; PTR_WD 1b, 2b; .popsection": RA,
+        # Words that are not understood, wherever they run.
+        ".word 0x7000003e": UNKNOWN,
+        ".word 0x4a000001 /* an operation of coprocessor 2 */": UNKNOWN,
+        ".word elsewhere": UNKNOWN,
+        ".set noreorder; b 1f; .word 0x7000003e; 1: .set reorder": UNKNOWN,
+        ".set noreorder; b 1f; .word 0x10000000; 1: nop; .set reorder":
+            UNKNOWN,
+        ".word 0x7c1f004f /* crc32h ra, zero, ra */": RA,
+        ".word 0x7c1f0031 /* append ra, zero, 0 */": RA,
+        "wrpgpr sp, a0": SP,
+        # MSA, DSP, MT and VZ, as the kernel spells them.
+        ".word 0x787e0099, 0x78002027, 0x7c3f14b8, 0x00201010, 0x41600001,"
+        "0x41021020, 0x40626000, 0x4200000a, 0x42000028": None,
+        # Stores that reach a saved register, or may.
+        f"{PUSH}; .word 0x7800e824 /* st.b w0, 0(sp) */; {POP}": RA,
+        f"{PUSH}; .word 0x7fa4041f /* swe a0, 8(sp) */; {POP}": RA,
+        f"{PUSH}; .word 0xf7a00008 /* sdc1 f0, 8(sp) */; {POP}": RA,
+        f"{PUSH}; .word 0xaba4000b /* swl a0, 11(sp) */; {POP}": RA,
+        f"{PUSH}; .word 0xaba40007 /* swl a0, 7(sp) */; {POP}": None,
+        "sw a0, 0(fp)": CALLERS_FP,
+        f"{PUSH}; PTR_ADDU a0, a0, sp; sb a1, 8(a0); {POP}": QUIET,
+        f"{PUSH}; PTR_ADDU a0, a0, sp; sb a1, 0(a0); {POP}": None,
+        f"{PUSH}; PTR_ADDIU a0, sp, 8; .word 0x4c850008 /* swxc1 */; {POP}":
+            QUIET,
     },
 }
 
@@ -208,10 +295,11 @@ def assembled(kernel):
 
 def test_one_warning_for_each_false_claim(assembled):
     bodies, log, _ = assembled
-    kinds = "|".join((SP, FP, RA, LEAVES, UNCHECKABLE))
+    kinds = "|".join((SP, FP, RA, LEAVES, UNCHECKABLE, UNKNOWN, CALLERS_FP))
     warnings = re.findall(rf"cficheck: f(\d+)\+0x\w+: .*?({kinds})", log)
     assert sorted((list(bodies)[int(nth)], what) for nth, what in warnings) \
-        == sorted((body, what) for body, what in bodies.items() if what)
+        == sorted((body, what) for body, what in bodies.items()
+                  if what not in (None, QUIET))
 
 
 def test_only_false_claims_are_rejected(assembled):
@@ -272,6 +360,71 @@ def test_a_false_function_spoils_others(kernel):
         function("victim", "nop; 1: nop"))))
     assert sorted(re.findall(r"cficheck: (\w+)", log)) == [
         "caller", "jumper", "pusher", "victim"]
+
+
+def rejected(kernel, **bodies):
+    """Of some functions, those with a warning and those that are rejected."""
+    function = FRAME[kernel.target.arch][1].format
+    log, stats = assemble(kernel, "".join(map(function, bodies,
+                                              bodies.values())))
+    return (set(re.findall(r"cficheck: (\w+)", log)),
+            set(re.findall(r"^rejected \d+ (\w+)", stats, re.M)))
+
+
+# A word that is not understood, a jump, and a call from a frame.
+SPELLING = {
+    "arm64": (".inst 0x02000000", "b {}", "frame_push 0; bl {}; frame_pop"),
+    "mips": (".word 0x7000003e", "j {}", f"{PUSH}; jal {{}}; {POP}"),
+}
+
+
+def test_a_warning_costs_the_code_that_it_leads_to(kernel):
+    odd, jump, call = SPELLING[kernel.target.arch]
+    assert rejected(
+        kernel, callee="", odd=f"{odd}; {call.format('callee')}; "
+        + jump.format("cold"), apart="", cold=jump.format("1f"),
+        middle="nop; 1: nop",
+    ) == ({"odd"}, {"odd", "cold", "middle"})
+
+
+def test_a_warning_costs_every_caller(kernel):
+    odd, jump, call = SPELLING[kernel.target.arch]
+    assert rejected(
+        kernel, outer=call.format("tail"), tail=jump.format("inner"),
+        inner=call.format("odd"), odd=odd, apart=call.format("elsewhere"),
+    ) == ({"odd", "inner"}, {"odd", "inner", "tail", "outer"})
+
+
+def test_a_false_row_does_not_cost_callers(kernel):
+    call = SPELLING[kernel.target.arch][2].format
+    assert rejected(kernel, liar=".cfi_def_cfa_offset 16; nop",
+                    caller=call("liar")) == ({"liar"}, {"liar"})
+
+
+def test_a_callee_that_stores_over_the_saved_registers(kernel):
+    call = SPELLING[kernel.target.arch][2].format
+    store = {"arm64": "str x0, [sp, #8]", "mips": "sw a0, 8(sp)"}
+    assert rejected(kernel, callee=store[kernel.target.arch],
+                    caller=call("callee")) == ({"caller"}, {"caller"})
+
+
+@pytest.mark.arch("arm64")
+def test_running_on_from_a_rejected_function(kernel):
+    _, stats = assemble(kernel, """
+        SYM_FUNC_START(odd); .inst 0x02000000; nop; SYM_FUNC_END(odd)
+        SYM_FUNC_START(next); ret; SYM_FUNC_END(next)
+        SYM_FUNC_START(apart); ret; SYM_FUNC_END(apart)
+        """)
+    assert re.findall(r"^rejected \d+ (\w+)", stats, re.M) == ["odd", "next"]
+
+
+@pytest.mark.arch("arm64")
+def test_a_callee_that_only_an_alternative_lets_return(kernel):
+    assert rejected(
+        kernel, spins="""1: alternative_if ARM64_HAS_PAN; ret
+            alternative_else_nop_endif; b 1b; cfi_end""",
+        caller=f"cbz x0, 1f; {STP}; bl spins; cfi_pop_record; 1: nop",
+    )[0] == {"caller"}
 
 
 def test_more_doubts_than_there_is_room_for(kernel):

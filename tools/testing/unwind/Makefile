@@ -36,6 +36,11 @@ $(O)/unwind-walks: $(addsuffix .c,walks input $(core)) $(headers)
 $(O)/unwind-test: $(patsubst %,$(O)/%.o,$(tests) $(core))
 	$(CC) $(CFLAGS) -o $@ $^
 
+$(O)/decode-insns: decode_insns.c $(addprefix $(cficheck)/,encoding.c arm64.c mips.c) \
+		   $(wildcard $(cficheck)/*.h) $(headers)
+	$(CC) $(sanitize) -I$(cficheck) -I$(cficheck)/include $(common) \
+		-idirafter $(root)/include -o $@ $(filter %.c,$^)
+
 $(O)/%.o: %.c $(headers)
 	$(CC) $(CFLAGS) -c -o $@ $<
 
@@ -48,5 +53,6 @@ $(O)/fuzz-cficheck: fuzz_cficheck.c $(filter-out %/main.c,$(wildcard $(cficheck)
 
 clean:
 	$(RM) $(O)/*.o $(addprefix $(O)/,unwind-dump unwind-test unwind-walks fuzz-core fuzz-cficheck)
+	$(RM) $(O)/decode-insns
 
 .PHONY: all check fuzzers clean

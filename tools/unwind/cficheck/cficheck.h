@@ -12,9 +12,10 @@ struct function {
 	bool interrupted;	/* it describes saved registers, not a call */
 	bool is_mapped;		/* each of its instructions has its claim */
 	bool has_exit;		/* a return, or a jump that may be a tail call */
-	bool unbalanced;	/* it leaves with SP or the frame pointer changed */
+	bool unbalanced;	/* it may leave with SP or the frame pointer changed */
 	bool rejected;
 	bool unframed;		/* it makes a call without a frame record, or we cannot tell */
+	int stores_above;	/* how many bytes from its CFA up it may store to */
 };
 
 struct claim {
@@ -30,14 +31,24 @@ struct claim {
 #define CELL_RETURNS	BIT(4)	/* it is a trap that is taken to return */
 #define CELL_STUB	BIT(5)	/* it has no CFI, and is on a path between code that has */
 #define CELL_DOUBTED	BIT(6)	/* its claim is not verified, though its function's may be */
+#define CELL_REPLACEMENT BIT(7)	/* it is part of an alternative */
+#define CELL_FORKS	BIT(8)	/* it is a stub, and we did not follow every way on from it */
+
+/* spread.c notes on instructions without CFI what has passed through them. */
+#define CELL_UNFOLLOWED	BIT(9)
+#define CELL_UNBALANCED	BIT(10)
+#define CELL_SPOILT	BIT(11)
+
+#define CELL_ENTERED	(CELL_REACHED | CELL_ENTRY | CELL_STUB)
 
 /* One instruction's worth of text. */
 struct cell {
 	u32 word;
 	u32 claim;		/* 0 if it has no CFI */
 	u32 node;		/* for the walk in progress */
-	u8 flags;
+	u16 flags;
 	u8 callee_kind;		/* by its symbol */
+	u8 first_slot;		/* of a call: which word from SP up is saved first, from 1; or 0 */
 };
 
 struct text {
@@ -93,6 +104,9 @@ void collect_patches(struct code *code);
 
 /* flow.c */
 void check_functions(struct code *code);
+
+/* spread.c */
+void spread_rejections(struct code *code);
 
 /* result.c */
 void write_result(const struct code *code, void *result, size_t size);

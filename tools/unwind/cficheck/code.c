@@ -30,12 +30,33 @@ struct cell *code_cell(const struct code *code, unsigned long addr)
 	return &text->cells[(addr - text->addr) / INSN_SIZE];
 }
 
+/* The file does not have an operand of @insn. On MIPS, that may be a callee's address. */
+static void forget_operand(const struct code *code, unsigned long addr,
+			   const struct relocation *relocation, struct insn *insn)
+{
+	struct op op = insn->ops[0];
+	bool stores = insn->nr_ops && op_is_store(&op);
+
+	insn->nr_ops = 0;
+	if (stores)
+		insn_add_op(insn, (struct op) {
+			OP_STORE, ZERO, op.base, .offset = -FAR, .size = 2 * FAR,
+		});
+	else if (insn->writes && insn->flow == FLOW_NEXT)
+		insn_add_op(insn, (struct op) {
+			OP_CALLEE, __builtin_ctz(insn->writes),
+			.offset = code_callee_kind(code, addr, relocation->target),
+		});
+}
+
 struct insn code_insn(const struct code *code, unsigned long addr)
 {
 	const struct cell *cell = code_cell(code, addr);
 	struct insn insn = { .flow = cell ? FLOW_NEXT : FLOW_STOP };
 	const struct relocation *relocation = image_relocation(code->image, addr);
 
+	if (relocation && !isa->relocates_operand(relocation->type))
+		return (struct insn){ .flow = FLOW_UNKNOWN };
 	if (cell)
 		isa->decode(code->image, cell->word, &insn);
 
@@ -44,13 +65,7 @@ struct insn code_insn(const struct code *code, unsigned long addr)
 			insn.target = relocation_target(relocation, insn.displacement) +
 				      (insn.absolute ? 0 : isa->branch_bias);
 	} else if (relocation) {
-		/* The file does not have its operand. On MIPS, that may be a callee's address. */
-		insn.nr_ops = 0;
-		if (insn.writes && insn.flow == FLOW_NEXT)
-			insn_add_op(&insn, (struct op) {
-				OP_CALLEE, __builtin_ctz(insn.writes),
-				.offset = code_callee_kind(code, addr, relocation->target),
-			});
+		forget_operand(code, addr, relocation, &insn);
 	} else if (insn.absolute) {
 		insn.target = ((addr + INSN_SIZE) & ~JUMP_REGION) | insn.displacement;
 	} else if (insn.direct) {
@@ -97,17 +112,15 @@ static struct claim to_claim(const struct unwind_rows *rows, const struct functi
 	return claim;
 }
 
-static bool may_exit(const struct code *code, const struct function *function, unsigned long addr)
+static bool may_exit(const struct code *code, const struct function *function, unsigned long addr,
+		     const struct insn *insn)
 {
-	unsigned long end = function->start + function->size;
-	struct insn insn = code_insn(code, addr);
-
-	if (insn.flow == FLOW_JUMP)
-		return insn.target - function->start >= function->size;
+	if (insn->flow == FLOW_JUMP)
+		return insn->target - function->start >= function->size;
 	/* Assembly may run on into the next function, or be written at run time. */
-	if (addr + INSN_SIZE == end && insn.flow == FLOW_NEXT)
+	if (addr + INSN_SIZE == function->start + function->size && insn->flow == FLOW_NEXT)
 		return !code_insn(code, addr - INSN_SIZE).has_slot;
-	return insn.flow == FLOW_INDIRECT;
+	return insn->flow == FLOW_INDIRECT || insn->flow == FLOW_UNKNOWN;
 }
 
 static const char *add_claims(struct code *code, const struct unwind_fde *fde,
@@ -131,7 +144,11 @@ static const char *add_claims(struct code *code, const struct unwind_fde *fde,
 			if (!cell || cell->claim)
 				return cell ? "overlaps another FDE" : "runs past its section";
 			cell->claim = code->claims.nr - 1;
-			function->has_exit |= may_exit(code, function, at);
+			if (!function->has_exit) {
+				struct insn insn = code_insn(code, at);
+
+				function->has_exit = may_exit(code, function, at, &insn);
+			}
 		}
 	}
 	return rows.error ? unwind_cfi_error_text(rows.error) : NULL;
@@ -171,6 +188,7 @@ static void add_function(struct code *code, struct unwind_fde fde)
 				fde.cie.return_column == isa->columns[UNWIND_REG_PC];
 	error = add_claims(code, &fde, function);
 	function->is_mapped = !error;
+	function->unbalanced = error;
 	if (error)
 		code_reject(code, function, fde.start, error);
 }
@@ -218,6 +236,12 @@ const char *code_open(struct code *code, const struct image *image)
 		/* The kernel has no use for these either. */
 		if (!fde.error && fde.size)
 			add_function(code, fde);
+	}
+	array_for_each(patch, code->patches) {
+		struct function *function = cell_function(code, code_cell(code, patch->addr));
+
+		if (function)
+			function->has_exit |= may_exit(code, function, patch->addr, &patch->insn);
 	}
 	return NULL;
 }

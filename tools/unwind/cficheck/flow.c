@@ -32,6 +32,7 @@ struct edge {
 struct walk {
 	struct code *code;
 	struct function *home;
+	unsigned long at;	/* the instruction with CFI that is being run */
 	long steps_left, steps_for_file;
 
 	DECLARE_ARRAY(struct node, nodes);	/* cell::node counts from 1 */
@@ -75,6 +76,13 @@ static void fail(struct walk *w, unsigned long addr, const char *why)
 		code_reject(w->code, function_at(w, addr), addr, why);
 }
 
+/* The function may also return with SP or the frame pointer changed. */
+static void fail_with_callers(struct walk *w, unsigned long addr, const char *why)
+{
+	fail(w, addr, why);
+	function_at(w, addr)->unbalanced |= !w->in_trial;
+}
+
 /* @addr has CFI. The state does not depend on it, so a walk goes on either way. */
 static void check(struct walk *w, unsigned long addr, const struct state *state,
 		  bool only_pc_and_sp)
@@ -104,7 +112,7 @@ static void enter(struct walk *w, unsigned long addr, const struct state *state)
 
 		if (w->in_trial)
 			array_push(w->old_nodes, *node);
-		if (!state_join(&node->state, state))
+		if (!state_join(&node->state, state, addr <= w->at))
 			return;
 	} else {
 		array_push(w->nodes, (struct node){ addr, *state });
@@ -115,7 +123,25 @@ static void enter(struct walk *w, unsigned long addr, const struct state *state)
 
 static void run_insn(struct walk *w, const struct insn *insn, struct state *state)
 {
-	state_execute(state, w->code->image, insn);
+	struct stores stores = state_execute(state, w->code->image, insn);
+	struct function *function;
+
+	if (insn->flow == FLOW_UNKNOWN)
+		fail_with_callers(w, w->at, "has an instruction that is not understood");
+	if (!stores.by_callers_fp && !stores.near_slot && !stores.above_cfa)
+		return;
+
+	function = function_at(w, w->at);
+	if (stores.by_callers_fp)
+		fail_with_callers(w, w->at, "stores through its caller's frame pointer");
+	if (stores.above_cfa > function->stores_above && !w->contradicted)
+		function->stores_above = stores.above_cfa;
+
+	/* Compilers bias the base of an array, so this may be right. Nobody could act on it. */
+	if (stores.near_slot && w->in_trial)
+		w->contradicted = true;
+	else if (stores.near_slot)
+		function->rejected = true;
 }
 
 static void run_callee(struct walk *w, struct state *state)
@@ -123,65 +149,87 @@ static void run_callee(struct walk *w, struct state *state)
 	run_insn(w, &(struct insn){ .writes = ~isa->preserved }, state);
 }
 
-/*
- * Run through a few instructions without CFI, and return where that leads. After
- * a call or a condition, only a way back into @source counts.
- */
-static unsigned long cross_stub(struct walk *w, const struct function *source,
-				unsigned long addr, struct state *state)
+/* What a branch in a delay slot does is unpredictable. */
+static struct insn slot_insn(const struct walk *w, unsigned long addr)
 {
-	bool straight = true;
+	struct insn insn = code_insn(w->code, addr);
 
-	for (int i = 0; i < MAX_STUB_INSNS; i++) {
-		struct cell *cell = cell_at(w, addr);
-		struct insn insn, slot;
-
-		if (!cell || cell->claim)
-			break;
-		insn = code_insn(w->code, addr);
-		if (insn.flow > FLOW_CALL)
-			break;
-
-		cell->flags |= CELL_STUB;
-		run_insn(w, &insn, state);
-		if (insn.has_slot && cell_at(w, addr + INSN_SIZE)) {
-			addr += INSN_SIZE;
-			cell_at(w, addr)->flags |= CELL_STUB;
-			slot = code_insn(w->code, addr);
-			run_insn(w, &slot, state);
-		}
-
-		straight &= insn.flow != FLOW_CALL && !insn.conditional;
-		if (insn.flow == FLOW_CALL)
-			run_callee(w, state);
-		else if (insn.conditional && function_at(w, insn.target) == source)
-			enter(w, insn.target, state);
-		addr = insn.flow == FLOW_JUMP && !insn.conditional ? insn.target : addr + INSN_SIZE;
-	}
-	return straight || function_at(w, addr) == source ? addr : 0;
+	return insn.flow == FLOW_NEXT || insn.flow == FLOW_TRAP ? insn :
+	       (struct insn){ .flow = FLOW_UNKNOWN };
 }
 
 static void leave(struct walk *w, unsigned long from, const struct state *state)
 {
-	struct function *function = function_at(w, from);
+	if (!function_at(w, from)->interrupted && !state_can_leave(state))
+		fail_with_callers(w, from, "leaves with the stack or frame pointer changed");
+}
 
-	if (function->interrupted || state_can_leave(state))
-		return;
-	fail(w, from, "leaves with the stack or frame pointer changed");
-	function->unbalanced |= !w->in_trial;
+/*
+ * Run through a few instructions without CFI, and return where that leads, or 0. After
+ * a call or a condition, only a way back into the function of @from counts. spread.c
+ * deals with the paths that this leaves out.
+ */
+static unsigned long cross_stub(struct walk *w, unsigned long from, unsigned long addr,
+				struct state *state)
+{
+	const struct function *source = function_at(w, from);
+	const struct state before = *state;
+	struct cell *cell, *last = NULL;
+	bool straight = true;
+
+	for (int i = 0; (cell = cell_at(w, addr)) && !cell->claim; i++) {
+		struct insn insn = code_insn(w->code, addr);
+
+		if (insn.flow == FLOW_TRAP || insn.flow == FLOW_STOP)
+			return 0;
+		/* With a frame, this is no tail call. It must not return from here. */
+		if (i == MAX_STUB_INSNS || insn.flow == FLOW_UNKNOWN) {
+			leave(w, from, &before);
+			return 0;
+		}
+
+		last = cell;
+		cell->flags |= CELL_STUB;
+		run_insn(w, &insn, state);
+		if (insn.has_slot && cell_at(w, addr + INSN_SIZE)) {
+			struct insn slot = slot_insn(w, addr + INSN_SIZE);
+
+			addr += INSN_SIZE;
+			cell_at(w, addr)->flags |= CELL_STUB;
+			run_insn(w, &slot, state);
+		}
+		if (insn.flow == FLOW_INDIRECT) {
+			leave(w, from, state);
+			return 0;
+		}
+
+		straight &= insn.flow != FLOW_CALL && !insn.conditional;
+		if (cell->flags & CELL_PATCHED || insn.likely)
+			cell->flags |= CELL_FORKS;
+		if (insn.flow == FLOW_CALL)
+			run_callee(w, state);
+		else if (insn.conditional && function_at(w, insn.target) == source)
+			enter(w, insn.target, state);
+		else if (insn.conditional)
+			cell->flags |= CELL_FORKS;
+		addr = insn.flow == FLOW_JUMP && !insn.conditional ? insn.target : addr + INSN_SIZE;
+	}
+
+	if (straight || function_at(w, addr) == source) {
+		/* A tail call, to another file. */
+		if (!cell)
+			leave(w, from, state);
+		return addr;
+	}
+	last->flags |= CELL_FORKS;
+	return 0;
 }
 
 static void go_to(struct walk *w, unsigned long from, unsigned long to, struct state state)
 {
 	const struct function *source = function_at(w, from), *target;
 
-	/* A tail call, to another file. */
-	if (!to) {
-		leave(w, from, &state);
-		return;
-	}
-
-	to = cross_stub(w, source, to, &state);
+	to = cross_stub(w, from, to, &state);
 	target = function_at(w, to);
 	if (!target)
 		return;
@@ -223,16 +271,27 @@ static void run_patches(struct walk *w, unsigned long addr, const struct state *
 static bool run_slot(struct walk *w, unsigned long addr, struct state *state, bool execute)
 {
 	struct cell *cell = cell_at(w, addr);
-	struct insn insn = code_insn(w->code, addr);
+	struct insn insn = slot_insn(w, addr);
 
-	if (!cell_function(w->code, cell))
+	if (!cell_function(w->code, cell)) {
+		fail_with_callers(w, addr - INSN_SIZE, "has a delay slot without CFI");
 		return false;
+	}
 
 	reach(w, cell);
 	run_patches(w, addr, state, true);
 	if (execute)
 		run_insn(w, &insn, state);
 	return true;
+}
+
+/* check_calls() holds this against the stores of the callee. */
+static void note_first_slot(struct walk *w, struct cell *cell, const struct state *state)
+{
+	int nth = state_first_slot(state) / w->code->image->word_size + 1;
+
+	if (nth <= UCHAR_MAX && (!cell->first_slot || nth < cell->first_slot))
+		cell->first_slot = nth;
 }
 
 static void call(struct walk *w, unsigned long addr, unsigned long next,
@@ -245,6 +304,8 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 
 	if (!is_mcount)
 		run_insn(w, insn, state);
+	if (insn->likely)
+		go_to(w, addr, next, *state);
 	if (insn->has_slot && !run_slot(w, addr + INSN_SIZE, state, !is_mcount))
 		return;
 
@@ -254,8 +315,10 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 		return;
 	}
 
-	if (!is_mcount)
+	if (!is_mcount) {
+		note_first_slot(w, cell_at(w, addr), state);
 		run_callee(w, state);
+	}
 	/* A walk looks a return address up one byte back. */
 	check(w, next - INSN_SIZE, state, false);
 	if (!state_has_record(state, &claim_of(w, cell_at(w, addr))->row))
@@ -343,6 +406,7 @@ static void run_block(struct walk *w, unsigned long addr)
 	for (; !claims_nothing(w, cell) && w->steps_left-- > 0; addr += INSN_SIZE, cell = next) {
 		struct insn insn = code_insn(w->code, addr);
 
+		w->at = addr;
 		if (state_outran_cfa(&state, &claim_of(w, cell)->row) ||
 		    is_early_claim(w, addr, &insn, &state))
 			cell->flags |= CELL_DOUBTED;
@@ -540,12 +604,20 @@ static void end_walk(struct walk *w)
 
 	/* Whatever this walk has entered may have paths that it did not get to. */
 	for (size_t i = 0; i < w->nodes.nr && w->steps_left <= 0; i++)
-		fail(w, w->nodes.at[i].addr, "has too many paths to follow");
+		fail_with_callers(w, w->nodes.at[i].addr, "has too many paths to follow");
 
 	drop_nodes(w, 0);
 	w->refuted.nr = 0;
 	w->indirect_jumps.nr = 0;
 	w->steps_for_file += w->steps_left > 0 ? w->steps_left : 0;
+}
+
+/* A callee owns its arguments on the stack, which end before the caller's saved registers. */
+static bool overwrites_slot(const struct walk *w, const struct cell *call,
+			    const struct function *callee)
+{
+	return call->first_slot &&
+	       callee->stores_above > (call->first_slot - 1) * w->code->image->word_size;
 }
 
 /* Now that every function has been walked, look at what each call leads to. */
@@ -576,6 +648,8 @@ static void check_calls(struct walk *w, struct function *caller)
 		}
 		if (callee->unbalanced)
 			fail(w, addr, "calls a function that changes the stack or frame pointer");
+		else if (overwrites_slot(w, cell_at(w, addr), callee))
+			fail_with_callers(w, addr, "calls a function that stores over its frame");
 	}
 }
 
@@ -618,6 +692,8 @@ void check_functions(struct code *code)
 		if (function->is_mapped)
 			doubt_unreached(&w, function);
 	}
+	if (isa)
+		spread_rejections(code);
 
 	free(w.nodes.at);
 	free(w.queue.at);

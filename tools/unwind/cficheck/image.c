@@ -95,15 +95,23 @@ static void load_symbols(struct loader *l, size_t section, size_t names)
 	array_sort(image->symbols);
 }
 
-/* Not all versions of libelf know that MIPS64 always has the symbol first. */
-static u32 read_symbol_index(const struct image *image, struct unwind_reader *r)
+/* Not all versions of libelf know that MIPS64 has the symbol first and the type last. */
+static u32 read_symbol_index(const struct image *image, struct unwind_reader *r, u32 *type)
 {
 	u32 first = reader_unsigned(r, 4), second;
 
-	if (image->word_size == 4)
+	if (image->word_size == 4) {
+		*type = ELF32_R_TYPE(first);
 		return ELF32_R_SYM(first);
+	}
+
 	second = reader_unsigned(r, 4);
-	return r->big_endian || image->machine == EM_MIPS ? first : second;
+	if (image->machine == EM_MIPS) {
+		*type = r->big_endian ? second & 0xff : second >> 24;
+		return first;
+	}
+	*type = r->big_endian ? second : first;
+	return r->big_endian ? first : second;
 }
 
 /* Absolute or relative, each kind that we look at points at its symbol plus the addend. */
@@ -117,7 +125,7 @@ static void load_relocations(struct loader *l, const GElf_Shdr *shdr)
 
 	while (reader_left(&r)) {
 		unsigned long offset = reader_unsigned(&r, image->word_size), target = 0;
-		u32 index = read_symbol_index(image, &r);
+		u32 type, index = read_symbol_index(image, &r, &type);
 		long addend = shdr->sh_type == SHT_RELA ? reader_signed(&r, image->word_size) : 0;
 		GElf_Sym symbol = {};
 
@@ -125,7 +133,7 @@ static void load_relocations(struct loader *l, const GElf_Shdr *shdr)
 			target = symbol_address(l, &symbol);
 		array_push(image->relocations, (struct relocation) {
 			l->addresses[shdr->sh_info] + offset, target ? target + addend : 0,
-			shdr->sh_type == SHT_REL,
+			type, shdr->sh_type == SHT_REL,
 			elf_strptr(image->elf, l->symbol_names, symbol.st_name) ?: "",
 		});
 	}

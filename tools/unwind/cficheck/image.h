@@ -25,6 +25,7 @@ struct symbol {
 struct relocation {
 	unsigned long addr;
 	unsigned long target;	/* or 0, if that is in another file */
+	unsigned int type;
 	bool adds_field;	/* the addend is in the place itself */
 	const char *name;	/* of its symbol */
 };

@@ -19,16 +19,29 @@ enum callee_kind { CALLEE_ORDINARY, CALLEE_NORETURN, CALLEE_MCOUNT };
 struct op {
 	enum {
 		OP_ADD,		/* reg = base + offset */
-		OP_ADD_REG,	/* reg = base + index * offset */
+		OP_ADD_REG,	/* reg = base + index * scale */
+		OP_INDEX,	/* reg = base + offset + index * scale, or something near that */
+		OP_SIGN,	/* reg = base, with its authentication code added or removed */
 		OP_LOAD,	/* reg = *(base + offset) */
 		OP_CALLEE,	/* reg = a function whose enum callee_kind is offset */
 		OP_STORE,	/* *(base + offset) = reg, in size bytes */
+		OP_STORE_INDEX,	/* the same at base + offset + index * scale */
 	} kind;
-	u8 reg, base, index, size;
-	int offset;
+	u8 reg;			/* ZERO in a store also stands for any other data */
+	u8 base, index;
+	bool aligned;		/* a store rounds its address down to a multiple of its size */
+	int offset, scale, size;
 };
 
 #define MAX_OPS		3
+
+/* How far a store reaches if the instruction does not say. No stack is this large. */
+#define FAR		0x1000000
+
+static inline bool op_is_store(const struct op *op)
+{
+	return op->kind == OP_STORE || op->kind == OP_STORE_INDEX;
+}
 
 enum flow {
 	FLOW_NEXT,
@@ -37,10 +50,12 @@ enum flow {
 	FLOW_INDIRECT,		/* to a register: a return, a switch or a tail call */
 	FLOW_TRAP,		/* whose handler may go on to the next */
 	FLOW_STOP,
+	FLOW_UNKNOWN,		/* the instruction is not understood, and may do anything */
 };
 
 struct insn {
 	u32 writes;		/* bit n: register n. In doubt, it does */
+	u32 sources;		/* the registers that what it writes may be computed from */
 	struct op ops[MAX_OPS];	/* all read their registers before any writes */
 	u8 nr_ops;
 
@@ -74,6 +89,8 @@ struct isa {
 	int branch_bias;
 	/* The kernel's tables have relative pointers, and there are alternatives. */
 	bool relative_tables;
+	/* Does a relocation of this type fill in an operand, and leave the opcode alone? */
+	bool (*relocates_operand)(unsigned int type);
 	void (*decode)(const struct image *image, u32 word, struct insn *insn);
 };
 

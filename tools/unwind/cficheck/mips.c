@@ -1,275 +1,507 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which register a MIPS32 or MIPS64 instruction writes, and what it does with a frame. */
-#include "isa.h"
+/*
+ * Which registers a MIPS32 or MIPS64 instruction writes, where it stores, and where
+ * it leads.
+ *
+ * Only what is in the tables is understood. They are exact but for the arithmetic of
+ * the FPU, MSA and DSP, which is listed by opcode. An instruction that a CPU lacks
+ * raises an exception, so one table serves for every CPU. The others hold the
+ * opcodes to which some CPUs give a meaning of their own.
+ */
+#include "encoding.h"
 
 #define ARCH_32R6	0x90000000
 #define ARCH_64R6	0xa0000000
 
+/* In the ELF header's flags: the GS464, GS464E and GS264E cores. */
+#define MACH(flags)		bits(flags, 23, 16)
+#define MACH_FIRST_LOONGSON	0xa2
+#define MACH_LAST_LOONGSON	0xa4
+
+/* Not every <elf.h> has the relocations of Release 6. */
+#define RELOC_PC21_S2	60
+#define RELOC_PCLO16	65
+
+#define OPCODE(word)	((word) >> 26)
 #define RS(word)	((word) >> 21 & 31)
 #define RT(word)	((word) >> 16 & 31)
 #define RD(word)	((word) >> 11 & 31)
-#define SA(word)	((word) >> 6 & 31)
 #define FUNC(word)	((word) & 63)
 
-#define NONE		0
 #define AT		1
 #define SP		29
 #define FP		30
 #define RA		31
 
-static unsigned int special(u32 word)
-{
-	switch (FUNC(word)) {
-	case 0x0c ... 0x0f:	/* syscall, break, sdbbp, sync */
-	case 0x30 ... 0x34:	/* traps */
-	case 0x36:
-		return NONE;
-	default:
-		return RD(word);
-	}
-}
-
-static unsigned int special3(u32 word)
-{
-	switch (FUNC(word)) {
-	case 0x00 ... 0x07:	/* ext, ins */
-	case 0x19 ... 0x1a:	/* lwle, lwre */
-	case 0x1e:		/* sce */
-	case 0x26 ... 0x2f:	/* sc, EVA loads */
-	case 0x36 ... 0x37:	/* ll */
-	case 0x3b:		/* rdhwr */
-		return RT(word);
-	case 0x1b ... 0x1d:	/* EVA stores, cache and prefetch */
-	case 0x1f:
-	case 0x21 ... 0x23:
-	case 0x25:
-	case 0x35:
-		return NONE;
-	case 0x38:		/* DSP: extr and extp; rddsp; and wrdsp, whose RD is a mask */
-		return SA(word) < 0x10 ? RT(word) : SA(word) == 0x12 ? RD(word) : NONE;
-	default:
-		return RD(word);
-	}
-}
-
-static unsigned int coprocessor(u32 word)
-{
-	if (RS(word) <= 3)	/* mfc, dmfc, cfc, mfhc */
-		return RT(word);
-	if (word >> 26 != 0x10)
-		return NONE;
-	if (RS(word) == 8 || RS(word) == 10)	/* mftr, rdpgpr */
-		return RD(word);
-	return RS(word) == 11 ? RT(word) : NONE;	/* di, ei */
-}
-
-/* Release 6 gave these opcodes to compact branches. Return -1 for any other. */
-static int release6(u32 word)
-{
-	u32 rs = RS(word), rt = RT(word);
-
-	switch (word >> 26) {
-	case 0x06 ... 0x07:	/* blezalc, bgezalc, bgtzalc, bltzalc */
-		return rt && (!rs || rs == rt) ? RA : NONE;
-	case 0x08:		/* beqzalc, bnezalc */
-	case 0x18:
-		return rt && !rs ? RA : NONE;
-	case 0x1d:		/* daui */
-		return rt;
-	case 0x3a:		/* balc */
-		return RA;
-	case 0x3b:		/* PC-relative loads */
-		return rs;
-	case 0x3e:		/* jialc */
-		return rs ? NONE : RA;
-	default:
-		return -1;
-	}
-}
-
-static unsigned int written_reg(u32 word, bool is_r6)
-{
-	if (is_r6 && release6(word) >= 0)
-		return release6(word);
-
-	switch (word >> 26) {
-	case 0x00:
-		return special(word);
-	case 0x01:		/* bltzal, bgezal; dahi, dati */
-		return (RT(word) & 0x1c) == 0x10 ? RA :
-		       RT(word) == 0x06 || RT(word) == 0x1e ? RS(word) : NONE;
-	case 0x03:		/* jal, jalx */
-	case 0x1d:
-		return RA;
-	case 0x08 ... 0x0f:	/* immediates */
-	case 0x18 ... 0x1b:
-	case 0x20 ... 0x27:	/* loads, ll and sc */
-	case 0x30:
-	case 0x34:
-	case 0x37 ... 0x38:
-	case 0x3c:
-		return RT(word);
-	case 0x10 ... 0x12:
-		return coprocessor(word);
-	case 0x1c:
-		return RD(word);
-	case 0x1e:		/* MSA: cfcmsa, copy_s, copy_u */
-		return FUNC(word) == 0x19 && (word >> 22 & 15) - 1 < 3 ? SA(word) : NONE;
-	case 0x1f:
-		return special3(word);
-	default:
-		return NONE;
-	}
-}
+#define PRESERVED	(GENMASK(23, 16) | GENMASK(FP, 28))
 
 static u8 reg(unsigned int number)
 {
 	return number ?: ZERO;
 }
 
-/* How many bytes an instruction stores at base + offset, or 0. */
-static int stored_bytes(u32 word)
+/* Arithmetic and loads. These are followed only if they are as wide as a pointer. */
+
+static void add_immediate(u32 word, struct insn *insn)
 {
-	switch (word >> 26) {
-	case 0x28:		/* sb */
-	case 0x2a:		/* swl, sdl, sdr and swr store at least this one */
-	case 0x2c ... 0x2e:
-		return 1;
-	case 0x29:		/* sh */
-		return 2;
-	case 0x2b:		/* sw, sc, swc1 */
-	case 0x38 ... 0x39:
-		return 4;
-	case 0x3c ... 0x3d:	/* scd, sdc1, sd */
+	insn_add_op(insn, (struct op) {
+		OP_ADD, reg(RT(word)), reg(RS(word)), .offset = (s16)word,
+	});
+}
+
+static void move(u32 word, struct insn *insn)
+{
+	if (!RS(word) || !RT(word))
+		insn_add_op(insn, (struct op){ OP_ADD, reg(RD(word)), reg(RS(word) | RT(word)) });
+}
+
+static void add_or_subtract(u32 word, struct insn *insn)
+{
+	bool subtract = word & BIT(1);
+
+	if (!RT(word) || (!RS(word) && !subtract))
+		move(word, insn);
+	else
+		insn_add_op(insn, (struct op) {
+			OP_INDEX, reg(RD(word)), reg(RS(word)), reg(RT(word)),
+			.scale = subtract ? -1 : 1,
+		});
+}
+
+/* Before Release 6, two fields name the result, and they must agree. */
+static void count_bits(u32 word, struct insn *insn)
+{
+	if (RT(word) != RD(word))
+		not_understood(word, insn);
+}
+
+static void load(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op) {
+		OP_LOAD, reg(RT(word)), reg(RS(word)), .offset = (s16)word,
+	});
+}
+
+/* Stores */
+
+static struct op *overwrites(struct insn *insn, u32 word, int offset, int size)
+{
+	insn_add_op(insn, (struct op) {
+		OP_STORE, ZERO, reg(RS(word)), .offset = offset, .size = size,
+	});
+	return &insn->ops[insn->nr_ops - 1];
+}
+
+static void store(u32 word, struct insn *insn)
+{
+	switch (OPCODE(word)) {
+	case 0x28 ... 0x29:	/* sb, sh */
+		overwrites(insn, word, (s16)word, OPCODE(word) & 1 ? 2 : 1);
+		break;
+	case 0x2b:		/* sw, sd */
 	case 0x3f:
-		return 8;
-	default:
-		return 0;
+		overwrites(insn, word, (s16)word, OPCODE(word) & 4 ? 8 : 4)->reg = reg(RT(word));
+		break;
+	case 0x2a:		/* swl, swr */
+	case 0x2e:
+		overwrites(insn, word, (s16)word, 4)->aligned = true;
+		break;
+	case 0x2c ... 0x2d:	/* sdl, sdr */
+		overwrites(insn, word, (s16)word, 8)->aligned = true;
+		break;
+	default:		/* sc, swc1; scd, sdc1 */
+		overwrites(insn, word, (s16)word, OPCODE(word) & 4 ? 8 : 4);
 	}
 }
 
-static void decode_data(u32 word, struct insn *insn, int word_size)
+/* Those of EVA, and sc and scd in Release 6. */
+static void store_special3(u32 word, struct insn *insn)
 {
-	struct op op = { OP_ADD, reg(RT(word)), reg(RS(word)), .offset = (s16)word };
-	bool is_64 = word_size == 8;
-	u32 opcode = word >> 26;
+	u32 func = FUNC(word);
+	int size = func == 0x1c ? 1 : func == 0x1d ? 2 : func == 0x27 ? 8 : 4;
 
-	op.size = stored_bytes(word);
-	if (op.size) {
-		op.kind = OP_STORE;
-		op.reg = opcode == 0x2b || opcode == 0x3f ? op.reg : ZERO;
-	} else if (opcode == (is_64 ? 0x37 : 0x23)) {	/* ld, lw */
-		op.kind = OP_LOAD;
-	} else if (!opcode && (!RT(word) || !RS(word)) &&
-		   (FUNC(word) == 0x25 || FUNC(word) == (is_64 ? 0x2d : 0x21))) {
-		/* A move, spelled as or, daddu or addu. */
-		op = (struct op){ OP_ADD, reg(RD(word)), reg(RS(word) | RT(word)) };
-	} else if (opcode != (is_64 ? 0x19 : 0x09)) {	/* daddiu, addiu */
-		return;
-	}
-	insn_add_op(insn, op);
+	overwrites(insn, word, signed_bits(word, 15, 7), size)->aligned =
+		func == 0x21 || func == 0x22;
 }
 
-/* The offset is in the low @bits of the word. */
-static void branches(struct insn *insn, u32 word, int bits, bool conditional)
+static void store_msa(u32 word, struct insn *insn)
 {
-	insn->flow = insn->writes & BIT(RA) ? FLOW_CALL : FLOW_JUMP;
+	overwrites(insn, word, signed_bits(word, 25, 16) * (1 << bits(word, 1, 0)), 16)->base =
+		reg(RD(word));
+}
+
+static void store_fpu_indexed(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op) {
+		OP_STORE_INDEX, ZERO, reg(RS(word)), reg(RT(word)), .aligned = FUNC(word) == 0x0d,
+		.scale = 1, .size = word & 1 ? 8 : 4,
+	});
+}
+
+static void store_loongson_pair(u32 word, struct insn *insn)
+{
+	overwrites(insn, word, signed_bits(word, 14, 6) * 16, 16);
+}
+
+static void store_loongson_indexed(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op) {
+		OP_STORE_INDEX, ZERO, reg(RS(word)), reg(RD(word)),
+		.offset = signed_bits(word, 10, 3), .scale = 1, .size = 1 << bits(word, 1, 0),
+	});
+}
+
+/* Branches and exceptions */
+
+/* The offset is in the low @width bits of the word. */
+static void branches(struct insn *insn, u32 word, int width, bool conditional, bool links)
+{
+	insn->flow = links ? FLOW_CALL : FLOW_JUMP;
+	insn->writes = links ? BIT(RA) : 0;
 	insn->direct = true;
-	insn->displacement = ((s32)(word << (32 - bits)) >> (32 - bits)) * INSN_SIZE;
+	insn->displacement = signed_bits(word, width - 1, 0) * INSN_SIZE;
 	insn->conditional = conditional;
 }
 
-static bool decode_compact_branch(u32 word, struct insn *insn)
+static void jump(u32 word, struct insn *insn)
 {
-	switch (word >> 26) {
-	case 0x06 ... 0x07:
-		if (!RT(word))
-			return false;
-		fallthrough;
-	case 0x08:
-	case 0x16 ... 0x18:
-		branches(insn, word, 16, true);
-		return true;
-	case 0x32:		/* bc, balc */
-	case 0x3a:
-		branches(insn, word, 26, false);
-		return true;
-	case 0x36:		/* beqzc and jic, bnezc and jialc */
-	case 0x3e:
-		if (RS(word))
-			branches(insn, word, 21, true);
-		else
-			insn->flow = insn->writes & BIT(RA) ? FLOW_CALL : FLOW_INDIRECT;
-		insn->reg = (s16)word ? ZERO : reg(RT(word));
-		return true;
-	default:
-		return false;
-	}
+	branches(insn, word, 26, false, OPCODE(word) & 1);
+	insn->has_slot = true;
+	insn->absolute = true;
+	insn->displacement = bits(word, 25, 0) * INSN_SIZE;
 }
 
-static bool decode_delayed_branch(u32 word, struct insn *insn)
+static void jump_to_register(u32 word, struct insn *insn)
 {
-	u32 rs = RS(word), rt = RT(word);
-
-	switch (word >> 26) {
-	case 0x00:		/* jalr, and jr, which is jalr to $0 in Release 6 */
-		if (FUNC(word) != 0x08 && FUNC(word) != 0x09)
-			return false;
-		insn->flow = RD(word) ? FLOW_CALL : FLOW_INDIRECT;
-		insn->reg = reg(rs);
-		return true;
-	case 0x01:		/* bltz and bgez, which may be likely and may link */
-		if (rt & 0x0c)
-			return false;
-		branches(insn, word, 16, rs || !(rt & 1));
-		insn->likely = rt & 2;
-		return true;
-	case 0x02 ... 0x03:	/* j, jal */
-		branches(insn, word, 26, false);
-		insn->absolute = true;
-		insn->displacement = (word & GENMASK(25, 0)) * INSN_SIZE;
-		return true;
-	case 0x04 ... 0x07:	/* beq, bne, blez, bgtz */
-	case 0x14 ... 0x17:
-		branches(insn, word, 16, word >> 26 != 0x04 || rs != rt);
-		insn->likely = word >> 26 >= 0x14;
-		return true;
-	case 0x11 ... 0x12:	/* on a coprocessor's condition, or on MSA's */
-		if (rs != 8 && rs != 9 && rs != 11 && rs != 13 && rs != 15 && rs < 24)
-			return false;
-		branches(insn, word, 16, true);
-		insn->likely = rs == 8 && rt & 2;
-		return true;
-	default:
-		return false;
-	}
+	insn->flow = RD(word) ? FLOW_CALL : FLOW_INDIRECT;
+	insn->reg = reg(RS(word));
+	insn->has_slot = true;
 }
+
+static void branch(u32 word, struct insn *insn)
+{
+	branches(insn, word, 16, true, false);
+	insn->has_slot = true;
+}
+
+static void branch_on_comparison(u32 word, struct insn *insn)
+{
+	branch(word, insn);
+	insn->conditional = OPCODE(word) != 0x04 || RS(word) != RT(word);
+	insn->likely = OPCODE(word) >= 0x14;
+}
+
+static void branch_on_sign(u32 word, struct insn *insn)
+{
+	branches(insn, word, 16, RS(word) || !(RT(word) & 1), RT(word) & 0x10);
+	insn->has_slot = true;
+	insn->likely = RT(word) & 2;
+}
+
+static void branch_on_coprocessor(u32 word, struct insn *insn)
+{
+	branch(word, insn);
+	insn->likely = RT(word) & 2;
+}
+
+/* Each opcode holds several comparisons, which the order of the registers tells apart. */
+static void compact_branch(u32 word, struct insn *insn)
+{
+	u32 opcode = OPCODE(word), rs = RS(word), rt = RT(word);
+	bool links = opcode == 0x08 || opcode == 0x18 ? rt && !rs :
+		     opcode <= 0x07 && (!rs || rs == rt);
+
+	branches(insn, word, 16, true, links);
+}
+
+static void compact_branch_on_zero(u32 word, struct insn *insn)
+{
+	branches(insn, word, 21, true, false);
+}
+
+static void compact_jump(u32 word, struct insn *insn)
+{
+	branches(insn, word, 26, false, OPCODE(word) & 8);
+}
+
+static void compact_jump_to_register(u32 word, struct insn *insn)
+{
+	insn->flow = OPCODE(word) & 8 ? FLOW_CALL : FLOW_INDIRECT;
+	insn->writes = insn->flow == FLOW_CALL ? BIT(RA) : 0;
+	insn->reg = (s16)word ? ZERO : reg(RT(word));
+}
+
+static void trap(u32 word, struct insn *insn)
+{
+	insn->flow = FLOW_TRAP;
+}
+
+static void trap_if_equal(u32 word, struct insn *insn)
+{
+	if (RS(word) == RT(word))
+		trap(word, insn);
+}
+
+static void stop(u32 word, struct insn *insn)
+{
+	insn->flow = FLOW_STOP;
+}
+
+static void call_system(u32 word, struct insn *insn)
+{
+	insn->writes = GENMASK(FP, AT) & ~PRESERVED;
+}
+
+static const struct encoding pointers32[] = {
+	{ "001001 rrrrr wwwww ................", add_immediate },	/* addiu */
+	{ "000000 rrrrr rrrrr wwwww 00000 1000.1", add_or_subtract },	/* addu, subu */
+	{ "100011 ..... wwwww ................", load },		/* lw */
+};
+
+static const struct encoding pointers64[] = {
+	{ "011001 rrrrr wwwww ................", add_immediate },	/* daddiu */
+	{ "000000 rrrrr rrrrr wwwww 00000 1011.1", add_or_subtract },	/* daddu, dsubu */
+	{ "110111 ..... wwwww ................", load },		/* ld */
+};
+
+static const struct encoding release6[] = {
+	{ "000000 rrrrr rrrrr wwwww 0001. 011..." },			/* mul, div, mod */
+	{ "000000 ..... 00000 wwwww 00001 0100.." },			/* clz, clo */
+	{ "000000 rrrrr ..... wwwww 00000 1101.1" },			/* seleqz, selnez */
+	{ "000000 .................... 001110" },			/* sdbbp */
+	{ "000001 mmmmm 00110 ................" },			/* dahi */
+	{ "000001 mmmmm 11110 ................" },			/* dati */
+	{ "000001 00000 10111 ................", trap },		/* sigrie */
+	{ "001111 rrrrr wwwww ................" },			/* aui */
+	{ "011101 00000 ..... ................", not_understood },
+	{ "011101 rrrrr wwwww ................" },			/* daui */
+	{ "111011 wwwww 1110. ................", not_understood },
+	{ "111011 wwwww ..... ................" },			/* addiupc, lwpc */
+	{ "0.011. ..... 00000 ................", branch_on_comparison },
+	{ "0.011. ..... ..... ................", compact_branch },
+	{ "0.1000 ..... ..... ................", compact_branch },
+	{ "11.010 ..........................", compact_jump },		/* bc, balc */
+	{ "11.110 00000 ..... ................", compact_jump_to_register },
+	{ "11.110 ..... ..... ................", compact_branch_on_zero },
+	{ "010001 01.01 ..... ................", branch },		/* bc1eqz */
+	{ "010010 01.01 ..... ................", branch },		/* bc2eqz */
+	{ "011111 00000 rrrrr wwwww 00000 100.00" },			/* bitswap */
+	{ "011111 rrrrr rrrrr wwwww 010.. 100000" },			/* align */
+	{ "011111 rrrrr rrrrr wwwww 01... 100100" },			/* dalign */
+	{ "011111 ..... ..... ......... 0 1.0101" },			/* cache, pref */
+	{ "011111 ..... wwwww ......... 0 11011." },			/* ll, lld */
+	{ "011111 ..... wwwww ......... 0 10011.", store_special3 },	/* sc, scd */
+};
+
+static const struct encoding loongson[] = {
+	{ "011100 rrrrr rrrrr wwwww 00000 010..." },			/* gsmult, gsdiv */
+	{ "011100 rrrrr rrrrr wwwww 00000 0111.." },			/* gsmod */
+	{ "110010 ..... wwwww 0 ......... 1 wwwww" },			/* gslq */
+	{ "110010 ..... ..... 1 ......... 1 ....." },			/* gslqc1 */
+	{ "111010 ..... ..... . ......... 1 .....", store_loongson_pair },
+	{ "110110 ..... wwwww ..... ........ 0.." },			/* gslbx */
+	{ "110110 ..... ..... ..... ........ 11." },			/* gslwxc1 */
+	{ "111110 ..... ..... ..... ........ 0..", store_loongson_indexed },
+	{ "111110 ..... ..... ..... ........ 11.", store_loongson_indexed },
+};
+
+static const struct encoding common[] = {
+	/* Arithmetic */
+	{ "000000 00000 rrrrr wwwww ..... 000000" },			/* sll, nop, ehb */
+	{ "000000 0000. rrrrr wwwww ..... 000010" },			/* srl, rotr */
+	{ "000000 00000 rrrrr wwwww ..... 000011" },			/* sra */
+	{ "000000 00000 rrrrr wwwww ..... 111.00" },			/* dsll */
+	{ "000000 0000. rrrrr wwwww ..... 111.10" },			/* dsrl, drotr */
+	{ "000000 00000 rrrrr wwwww ..... 111.11" },			/* dsra */
+	{ "000000 ..... rrrrr wwwww 00000 0.0100" },			/* sllv */
+	{ "000000 ..... rrrrr wwwww 0000. 0.0110" },			/* srlv, rotrv */
+	{ "000000 ..... rrrrr wwwww 00000 0.0111" },			/* srav */
+	{ "000000 rrrrr rrrrr wwwww 000.. 0.0101" },			/* lsa */
+	{ "000000 rrrrr ...0. mmmmm 00000 000001" },			/* movf, movt */
+	{ "000000 rrrrr ..... mmmmm 00000 00101." },			/* movz, movn */
+	{ "000000 000.. 00000 wwwww 00000 0100.0" },			/* mfhi, mflo */
+	{ "000000 ..... 00000 000.. 00000 0100.1" },			/* mthi, mtlo */
+	{ "000000 ..... ..... 000.. 00000 01100." },			/* mult */
+	{ "000000 ..... ..... 00000 00000 011..." },			/* div, dmult */
+	{ "000000 rrrrr rrrrr wwwww 00000 100101", move },		/* or */
+	{ "000000 rrrrr rrrrr wwwww 00000 100..." },			/* add, and */
+	{ "000000 ..... ..... wwwww 00000 10101." },			/* slt */
+	{ "000000 rrrrr rrrrr wwwww 00000 1011.." },			/* dadd */
+	{ "00100. rrrrr wwwww ................" },			/* addi */
+	{ "00101. ..... wwwww ................" },			/* slti */
+	{ "00110. rrrrr wwwww ................" },			/* andi, ori */
+	{ "001110 rrrrr wwwww ................" },			/* xori */
+	{ "001111 00000 wwwww ................" },			/* lui */
+	{ "01100. rrrrr wwwww ................" },			/* daddi */
+	{ "011100 ..... ..... 000.. 00000 000.0." },			/* madd, msub */
+	{ "011100 rrrrr rrrrr wwwww 00000 000010" },			/* mul */
+	{ "011100 ..... ..... wwwww 00000 100.0.", count_bits },	/* clz, clo */
+	{ "011111 rrrrr wwwww ..... ..... 0000.." },			/* ext */
+	{ "011111 rrrrr mmmmm ..... ..... 0001.." },			/* ins */
+	{ "011111 00000 rrrrr wwwww 00010 100.00" },			/* wsbh, dsbh */
+	{ "011111 00000 rrrrr wwwww 1.000 100000" },			/* seb, seh */
+	{ "011111 00000 rrrrr wwwww 00101 100100" },			/* dshd */
+	{ "011111 ..... wwwww 00000 00... 001111" },			/* crc32 */
+
+	/* Branches and exceptions */
+	{ "000000 ..... 00000 00000 .0000 001000", jump_to_register },
+	{ "000000 ..... 00000 wwwww .0000 001001", jump_to_register },
+	{ "000001 ..... .00.. ................", branch_on_sign },
+	{ "00001. ..........................", jump },
+	{ "0.010. ..... ..... ................", branch_on_comparison },
+	{ "0.011. ..... 00000 ................", branch_on_comparison },
+	{ "000000 .................... 001100", call_system },
+	{ "000000 .................... 001101", trap },			/* break */
+	{ "000000 .................... 110100", trap_if_equal },
+	{ "000000 .................... 1100.." },			/* tge, tlt */
+	{ "000000 .................... 110110" },			/* tne */
+	{ "000001 ..... 010.. ................" },			/* tgei, tlti */
+	{ "000001 ..... 011.0 ................" },			/* teqi, tnei */
+	{ "011100 .................... 111111" },			/* sdbbp */
+
+	/* Memory */
+	{ "100.10 ..... mmmmm ................" },			/* lwl, lwr */
+	{ "01101. ..... mmmmm ................" },			/* ldl, ldr */
+	{ "100... ..... wwwww ................" },			/* lb, lw */
+	{ "110.00 ..... wwwww ................" },			/* ll, lld */
+	{ "110111 ..... wwwww ................" },			/* ld */
+	{ "101111 ..... ..... ................" },			/* cache */
+	{ "110011 ..... ..... ................" },			/* pref */
+	{ "101... ..... ..... ................", store },
+	{ "111111 ..... ..... ................", store },		/* sd */
+	{ "111.00 ..... wwwww ................", store },		/* sc, scd */
+	{ "000000 00000 00000 00000 ..... 001111" },			/* sync */
+	{ "000001 ..... 11111 ................" },			/* synci */
+	{ "011111 ..... 00000 00000 00000 111101" },			/* ginvi */
+	{ "011111 ..... 00000 00000 0..10 111101" },			/* ginvt */
+
+	/* EVA */
+	{ "011111 ..... mmmmm ......... 0 011001" },			/* lwle */
+	{ "011111 ..... mmmmm ......... 0 011010" },			/* lwre */
+	{ "011111 ..... wwwww ......... 0 10100." },			/* lbue, lhue */
+	{ "011111 ..... wwwww ......... 0 1011.." },			/* lbe, lle, lwe */
+	{ "011111 ..... ..... ......... 0 011011" },			/* cachee */
+	{ "011111 ..... ..... ......... 0 100011" },			/* prefe */
+	{ "011111 ..... wwwww ......... 0 011110", store_special3 },	/* sce */
+	{ "011111 ..... ..... ......... 0 0111..", store_special3 },	/* sbe, she, swe */
+	{ "011111 ..... ..... ......... 0 100001", store_special3 },	/* swle */
+	{ "011111 ..... ..... ......... 0 100010", store_special3 },	/* swre */
+
+	/* Coprocessor 0, with MT and VZ. The previous shadow set may be the current one. */
+	{ "010000 01000 ..... wwwww 00000 ..0..." },			/* mftr */
+	{ "010000 01100 ..... ..... 00000 ..0..." },			/* mttr */
+	{ "010000 01.10 rrrrr wwwww 00000 000000" },			/* rdpgpr, wrpgpr */
+	{ "010000 01011 wwwww 01100 00000 .00000" },			/* di, ei */
+	{ "010000 01011 wwwww 00000 00000 .00001" },			/* dvpe, evpe */
+	{ "010000 01011 wwwww 00001 01111 .00001" },			/* dmt, emt */
+	{ "010000 01011 wwwww 00000 00000 .00100" },			/* dvp, evp */
+	{ "010000 10000 00000 00000 00000 000000", not_understood },
+	{ "010000 10000 00000 00000 00000 00.0.." },			/* tlbr, tlbwi, tlbp */
+	{ "010000 10000 00000 00000 00000 00.1.0" },			/* tlbinvf, tlbwr */
+	{ "010000 10000 00000 00000 00000 010000" },			/* tlbgp */
+	{ "010000 10000 00000 00000 0000. 011000", stop },		/* eret, eretnc */
+	{ "010000 10000 00000 00000 00000 011111", stop },		/* deret */
+	{ "010000 1.... ..... ..... ..... 100000" },			/* wait */
+	{ "010000 10000 ..... ..... 00000 101000", call_system },	/* hypcall */
+	{ "011111 ..... 00000 wwwww 00000 001001" },			/* yield */
+	{ "011111 00000 wwwww ..... 00... 111011" },			/* rdhwr */
+
+	/* The FPU, and moves to and from coprocessor 2 */
+	{ "010001 01000 ..... ................", branch_on_coprocessor },
+	{ "010001 10.0. ..... ................" },			/* arithmetic */
+	{ "010001 10110 ..... ................" },
+	{ "010011 ..... ..... ..... ..... 1....." },			/* madd.s */
+	{ "010011 ..... ..... 00000 ..... 00000." },			/* lwxc1, ldxc1 */
+	{ "010011 ..... ..... 00000 ..... 000101" },			/* luxc1 */
+	{ "010011 ..... ..... ..... 00000 001111" },			/* prefx */
+	{ "010011 ..... ..... ..... 00000 00100.", store_fpu_indexed },
+	{ "010011 ..... ..... ..... 00000 001101", store_fpu_indexed },
+	{ "110.01 ..... ..... ................" },			/* lwc1, ldc1 */
+	{ "111.01 ..... ..... ................", store },
+	{ "010010 000.. wwwww ..... 00000 000000" },			/* mfc2, cfc2 */
+	{ "010010 001.. ..... ..... 00000 000000" },			/* mtc2, ctc2 */
+	{ "010010 01000 ..... ................", branch_on_coprocessor },
+
+	/* MSA */
+	{ "010001 01.11 ..... ................", branch },		/* bz.v */
+	{ "010001 11... ..... ................", branch },		/* bz.b */
+	{ "011110 0001 111110 ..... wwwww 011001" },			/* cfcmsa */
+	{ "011110 0010 111110 ..... ..... 011001" },			/* move.v */
+	{ "011110 001. ...... ..... wwwww 011001" },			/* copy_s, copy_u */
+	{ "011110 0.0. ...... ..... ..... 011001" },			/* ctcmsa, insert */
+	{ "011110 .... ...... ..... ..... 011001", not_understood },
+	{ "011110 .... ...... ..... ..... 0....." },			/* arithmetic */
+	{ "011110 .... ...... ..... ..... 1000.." },			/* ld */
+	{ "011110 .... ...... ..... ..... 1001..", store_msa },
+
+	/* DSP */
+	{ "000001 00000 11100 ................", branch },		/* bposge32 */
+	{ "011111 ..... ..... wwwww 00.00 001010" },			/* lwx, lhx */
+	{ "011111 ..... ..... wwwww 00110 001010" },			/* lbux */
+	{ "011111 rrrrr mmmmm 00000 00000 001100" },			/* insv */
+	{ "011111 rrrrr mmmmm ..... 1111. 010001" },			/* precr_sra.ph.w */
+	{ "011111 rrrrr rrrrr wwwww ..... 0100.." },			/* arithmetic */
+	{ "011111 rrrrr rrrrr wwwww ..... 011000" },
+	{ "011111 ..... ..... 000.. ..... 110000" },			/* dpa.w.ph */
+	{ "011111 rrrrr mmmmm ..... ..... 110001" },			/* append */
+	{ "011111 ..... wwwww 000.. 0.... 111000" },			/* extr.w, extp */
+	{ "011111 ..... ..... wwwww 10010 111000" },			/* rddsp */
+	{ "011111 ..... ..... ..... 10011 111000" },			/* wrdsp */
+	{ "011111 ..... ..... 000.. 11... 111000" },			/* shilo, mthlip */
+
+	/* SmartMIPS */
+	{ "011100 ..... ..... wwwww 00010 001000" },			/* lwxs */
+	{ "000000 00000 00000 wwwww 00001 010010" },			/* mflhxu */
+	{ "000000 ..... 00000 00000 00001 010011" },			/* mtlhx */
+
+	/* Loongson's control registers, which any build may probe for */
+	{ "110010 ..... 0.... wwwww 00100 011000" },			/* cpucfg, rdcsr */
+};
+
+static DEFINE_ENCODINGS(pointers32_encodings, pointers32, 0);
+static DEFINE_ENCODINGS(pointers64_encodings, pointers64, 0);
+static DEFINE_ENCODINGS(release6_encodings, release6, 0);
+static DEFINE_ENCODINGS(loongson_encodings, loongson, 0);
+static DEFINE_ENCODINGS(common_encodings, common, 0);
 
 static void decode(const struct image *image, u32 word, struct insn *insn)
 {
-	unsigned int arch = image->flags & EF_MIPS_ARCH;
-	bool is_r6 = arch == ARCH_32R6 || arch == ARCH_64R6;
+	unsigned int arch = image->flags & EF_MIPS_ARCH, mach = MACH(image->flags);
 
-	insn->writes = BIT(written_reg(word, is_r6)) & ~BIT(NONE);
-	if (is_r6 && decode_compact_branch(word, insn))
+	if (decode_by_table(image->word_size == 8 ? &pointers64_encodings : &pointers32_encodings,
+			    word, insn))
 		return;
+	if ((arch == ARCH_32R6 || arch == ARCH_64R6) &&
+	    decode_by_table(&release6_encodings, word, insn))
+		return;
+	if (mach >= MACH_FIRST_LOONGSON && mach <= MACH_LAST_LOONGSON &&
+	    decode_by_table(&loongson_encodings, word, insn))
+		return;
+	if (!decode_by_table(&common_encodings, word, insn))
+		not_understood(word, insn);
+}
 
-	insn->has_slot = decode_delayed_branch(word, insn);
-	if (!(word >> 26) &&		/* break, and a teq that always traps */
-	    (FUNC(word) == 0x0d || (FUNC(word) == 0x34 && RS(word) == RT(word))))
-		insn->flow = FLOW_TRAP;
-	else if ((word & ~0x40) == 0x42000018 || word == 0x4200001f)	/* eret, deret */
-		insn->flow = FLOW_STOP;
-	else
-		decode_data(word, insn, image->word_size);
+static bool relocates_operand(unsigned int type)
+{
+	switch (type) {
+	case R_MIPS_NONE:
+	case R_MIPS_26 ... R_MIPS_CALL16:
+	case R_MIPS_HIGHER ... R_MIPS_HIGHEST:
+	case R_MIPS_JALR:
+	case RELOC_PC21_S2 ... RELOC_PCLO16:
+		return true;
+	default:
+		return false;
+	}
 }
 
 const struct isa isa_mips = {
 	.elf_machine = EM_MIPS,
 	.columns = { 66, SP, FP, RA },
-	.preserved = GENMASK(23, 16) | GENMASK(FP, 28),
+	.preserved = PRESERVED,
 	.tracer_link = AT,
 	.shadow_stack = ZERO,
 	.branch_bias = INSN_SIZE,
+	.relocates_operand = relocates_operand,
 	.decode = decode,
 };

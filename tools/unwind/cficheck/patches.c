@@ -7,6 +7,12 @@
 #define ALT_CAPABILITY	8
 #define ALT_CALLBACK	BIT(15)
 
+/* arm64's struct exception_table_entry: two pointers, a type and its data. */
+#define EX_SIZE		12
+#define EX_TYPE		8
+
+enum { EX_UACCESS_ERR_ZERO = 2, EX_KACCESS_ERR_ZERO, EX_LOAD_UNALIGNED_ZEROPAD };
+
 static void add_patch(struct code *code, struct patch patch)
 {
 	struct cell *cell = code_cell(code, patch.addr);
@@ -35,6 +41,22 @@ static void add_fixup(struct code *code, unsigned long from, unsigned long to,
 	});
 }
 
+/* arm64's handlers write registers that the entry names. There, 31 is none. */
+static void add_typed_fixup(struct code *code, unsigned long from, unsigned long to,
+			    unsigned long entry)
+{
+	struct unwind_reader r = image_reader(code->image, entry + EX_TYPE);
+	u32 type = reader_unsigned(&r, 2), data = reader_unsigned(&r, 2);
+	struct insn insn = { .flow = FLOW_JUMP, .target = to, .writes = BIT(data & 31) };
+
+	if (type == EX_UACCESS_ERR_ZERO || type == EX_KACCESS_ERR_ZERO)
+		insn.writes |= BIT(data >> 5 & 31);
+	else if (type != EX_LOAD_UNALIGNED_ZEROPAD)
+		insn.flow = FLOW_UNKNOWN;
+	insn.writes &= ~BIT(31);
+	add_patch(code, (struct patch){ from, .is_fault = true, .insn = insn });
+}
+
 /* A callback writes its own code. Those that change a path only take a branch out. */
 static void add_alternative(struct code *code, unsigned long old, unsigned long new,
 			    unsigned long entry)
@@ -49,6 +71,10 @@ static void add_alternative(struct code *code, unsigned long old, unsigned long 
 		if (!by_callback) {
 			patch.source = new + at;
 			patch.insn = code_insn(code, patch.source);
+			if (code_cell(code, patch.source))
+				code_cell(code, patch.source)->flags |= CELL_REPLACEMENT;
+			else
+				patch.insn.flow = FLOW_UNKNOWN;
 			if (patch.insn.direct && patch.insn.target - new <= length)
 				patch.insn.target += old - new;
 		}
@@ -77,7 +103,7 @@ void collect_patches(struct code *code)
 
 	if (isa->relative_tables) {
 		read_table(code, "__jump_table", 8 + word, add_jump_label);
-		read_table(code, "__ex_table", 12, add_fixup);
+		read_table(code, "__ex_table", EX_SIZE, add_typed_fixup);
 		read_table(code, ".altinstructions", ALT_SIZE, add_alternative);
 	} else {
 		read_table(code, "__jump_table", 3 * word, add_jump_label);

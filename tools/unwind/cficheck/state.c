@@ -2,9 +2,10 @@
 /*
  * Run instructions on symbolic values, and hold a row against the result.
  *
- * A store whose address is not known is taken to miss the saved registers.
+ * A store at a known distance from the CFA overwrites the slots there. One that is only
+ * near the CFA is taken to stay in the object that its constant part points at, and is
+ * reported if a slot is there. Any other is taken to miss the frame.
  */
-#include <limits.h>
 #include <string.h>
 
 #include "state.h"
@@ -13,23 +14,6 @@
 #define CALLERS(reg)	((struct value){ CALLER + (reg) })
 
 #define UNCHECKABLE	"has CFI that cannot be checked"
-
-/* Far beyond any frame, and small enough that sums cannot wrap. */
-#define MAX_OFFSET	0x10000000
-
-static bool same(struct value a, struct value b)
-{
-	return a.origin == b.origin && a.offset == b.offset;
-}
-
-static struct value plus(struct value base, long long offset)
-{
-	offset += base.offset;
-	if (base.origin == UNKNOWN || llabs(offset) > MAX_OFFSET ||
-	    (base.origin == ODD_CALLEE && offset != base.offset))
-		return (struct value){ UNKNOWN };
-	return (struct value){ base.origin, offset };
-}
 
 static struct value cfa_plus(long long offset)
 {
@@ -66,18 +50,67 @@ static void forget(struct state *state, struct value base, int from, int to)
 	}
 }
 
-static void store(struct state *state, struct value addr, struct value value, int size, int word)
+static bool may_hit_slot(const struct state *state, struct value addr, int size, int word)
 {
-	/* To change saved registers, as a system call does, is to change the caller. */
-	if (load(state, addr).origin >= CALLER && state->is_editable)
-		return;
+	int end = addr.span == MAX_SPAN ? INT_MAX : addr.offset + addr.span + size;
 
-	forget(state, addr, 1 - word, size);
-	if (size == word)
-		add_slot(state, addr, value);
+	for (unsigned int i = 0; i < state->nr_slots; i++) {
+		struct value slot = state->slots[i].addr;
+
+		if (slot.origin == THE_CFA && slot.offset + word > addr.offset && slot.offset < end)
+			return true;
+	}
+	return false;
 }
 
-static struct value result_of(const struct state *state, const struct op *op)
+/* Either register may be the pointer. An index that is not constant counts as 0. */
+static struct value indexed(const struct state *state, const struct op *op)
+{
+	struct value base = state->regs[op->base], index = state->regs[op->index];
+	struct value sum;
+
+	if (index.origin == CONSTANT)
+		sum = plus(base, (long long)index.offset * op->scale);
+	else if (op->scale != 1)
+		sum = op->scale == -1 && in_frame(index) ? (struct value){ UNKNOWN } : base;
+	else if (base.origin == CONSTANT)
+		sum = plus(index, base.offset);
+	else
+		sum = near(base, index);
+	return plus(near(sum, sum), op->offset);
+}
+
+static void store(struct state *state, const struct op *op, int word, struct stores *stores)
+{
+	struct value base = state->regs[op->base];
+	struct value addr = op->kind == OP_STORE ? plus(base, op->offset) : indexed(state, op);
+
+	if (op->aligned && addr.origin != UNKNOWN)
+		addr.offset &= -op->size;
+	if (base.origin == CALLER + UNWIND_REG_FP)
+		stores->by_callers_fp = true;
+	if (base.origin == SHADOW_STACK && op->kind != OP_STORE)
+		forget(state, base, INT_MIN, INT_MAX);
+
+	if (addr.origin == NEAR_THE_CFA) {
+		stores->near_slot |= may_hit_slot(state, addr, op->size, word);
+		return;
+	}
+	if (addr.origin == THE_CFA && addr.offset + op->size > stores->above_cfa &&
+	    (op->base == REG(SP) || op->base == REG(FP)))
+		stores->above_cfa = addr.offset + op->size;
+
+	/* To change a saved register, as a system call does, is to change the caller. */
+	if (state->is_editable && op->size <= word && load(state, addr).origin >= CALLER)
+		return;
+
+	forget(state, addr, 1 - word, op->size);
+	if (op->size == word)
+		add_slot(state, addr, state->regs[op->reg]);
+}
+
+/* @derived is the result of an operation that we do not follow. */
+static struct value result_of(const struct state *state, const struct op *op, struct value derived)
 {
 	struct value base = state->regs[op->base], index = state->regs[op->index];
 
@@ -85,55 +118,85 @@ static struct value result_of(const struct state *state, const struct op *op)
 	case OP_ADD:
 		return plus(base, op->offset);
 	case OP_ADD_REG:
-		if (index.origin != CONSTANT)
-			return (struct value){ UNKNOWN };
-		return plus(base, (long long)index.offset * op->offset);
+		if (index.origin == CONSTANT)
+			return plus(base, (long long)index.offset * op->scale);
+		return indexed(state, op);
+	case OP_INDEX:
+		return indexed(state, op);
+	case OP_SIGN:
+		/* The unwinder strips the code from a return address, and from nothing else. */
+		return same(base, CALLERS(UNWIND_REG_PC)) || same(base, CALLERS(UNWIND_REG_LR)) ?
+		       base : near(base, base);
 	case OP_CALLEE:
-		return (struct value){ op->offset ? ODD_CALLEE : UNKNOWN, op->offset };
+		return op->offset ? (struct value){ ODD_CALLEE, .offset = op->offset } : derived;
 	default:
 		return load(state, plus(base, op->offset));
 	}
 }
 
-void state_execute(struct state *state, const struct image *image, const struct insn *insn)
+/*
+ * SP has moved by an amount that is not known, as for alloca(). What is stored through
+ * it, or through the register that it came from, is taken to stay in the new room.
+ */
+static void lose_sp(struct state *state)
 {
-	struct value results[MAX_OPS];
+	struct value sp = state->regs[REG(SP)];
 
+	for (int reg = 0; reg < NR_REGS; reg++) {
+		if (same(state->regs[reg], sp))
+			state->regs[reg] = (struct value){ UNKNOWN };
+	}
+}
+
+struct stores state_execute(struct state *state, const struct image *image,
+			    const struct insn *insn)
+{
+	struct value results[MAX_OPS], derived = { UNKNOWN };
+	struct stores stores = {};
+
+	for (u32 left = insn->sources; left; left &= left - 1)
+		derived = near(derived, state->regs[__builtin_ctz(left)]);
 	for (int i = 0; i < insn->nr_ops; i++) {
-		const struct op *op = &insn->ops[i];
-
-		if (op->kind == OP_STORE)
-			store(state, plus(state->regs[op->base], op->offset), state->regs[op->reg],
-			      op->size, image->word_size);
+		if (op_is_store(&insn->ops[i]))
+			store(state, &insn->ops[i], image->word_size, &stores);
 		else
-			results[i] = result_of(state, op);
+			results[i] = result_of(state, &insn->ops[i], derived);
 	}
 	for (u32 left = insn->writes; left; left &= left - 1)
-		state->regs[__builtin_ctz(left)] = (struct value){ UNKNOWN };
+		state->regs[__builtin_ctz(left)] = derived;
 	for (int i = 0; i < insn->nr_ops; i++) {
-		if (insn->ops[i].kind != OP_STORE && insn->ops[i].reg != ZERO)
+		if (!op_is_store(&insn->ops[i]) && insn->ops[i].reg != ZERO)
 			state->regs[insn->ops[i].reg] = results[i];
 	}
+
+	if (insn->writes & BIT(REG(SP)) && state->regs[REG(SP)].origin == NEAR_THE_CFA)
+		lose_sp(state);
 
 	/* An interrupt may overwrite whatever lies beyond either stack pointer. */
 	if (state->regs[REG(SP)].origin == THE_CFA)
 		forget(state, state->regs[REG(SP)], INT_MIN, 0);
 	if (state->regs[isa->shadow_stack].origin == SHADOW_STACK)
 		forget(state, state->regs[isa->shadow_stack], 0, INT_MAX);
+	return stores;
 }
 
-/* Keep what holds in @other too. Return true if that is less. */
-bool state_join(struct state *state, const struct state *other)
+/*
+ * Keep what holds in @other too. Return true if that is less. If @other may have come
+ * round a loop, a pointer that steps through an array keeps the span that it has.
+ */
+bool state_join(struct state *state, const struct state *other, bool may_loop)
 {
 	bool changed = state->is_editable && !other->is_editable;
 
 	state->is_editable &= other->is_editable;
 	for (int reg = 0; reg < NR_REGS; reg++) {
-		if (state->regs[reg].origin != UNKNOWN &&
-		    !same(state->regs[reg], other->regs[reg])) {
-			state->regs[reg] = (struct value){ UNKNOWN };
-			changed = true;
-		}
+		struct value old = state->regs[reg], new = other->regs[reg];
+
+		if (same(old, new) ||
+		    (may_loop && old.origin == NEAR_THE_CFA && new.origin == NEAR_THE_CFA))
+			continue;
+		state->regs[reg] = near(old, new);
+		changed |= !same(state->regs[reg], old);
 	}
 	for (unsigned int i = state->nr_slots; i--;) {
 		if (!same(load(other, state->slots[i].addr), state->slots[i].value)) {
@@ -202,6 +265,21 @@ enum callee_kind state_callee_kind(const struct state *state, unsigned int reg)
 	return state->regs[reg].origin == ODD_CALLEE ? state->regs[reg].offset : CALLEE_ORDINARY;
 }
 
+/* How many bytes above SP is the nearest slot? Return INT_MAX if none is known. */
+int state_first_slot(const struct state *state)
+{
+	struct value sp = state->regs[REG(SP)];
+	int first = INT_MAX;
+
+	for (unsigned int i = 0; i < state->nr_slots && sp.origin == THE_CFA; i++) {
+		struct value slot = state->slots[i].addr;
+
+		if (slot.origin == THE_CFA && slot.offset - sp.offset < first)
+			first = slot.offset - sp.offset;
+	}
+	return first;
+}
+
 /* Callers are checked on the assumption that their SP and FP come back. */
 bool state_can_leave(const struct state *state)
 {
@@ -224,7 +302,8 @@ bool state_has_record(const struct state *state, const struct unwind_row *row)
  */
 bool state_outran_cfa(const struct state *state, const struct unwind_row *row)
 {
-	return state->regs[isa->shadow_stack].offset > 0 && row->cfa.value == REG(FP) &&
+	return state->regs[isa->shadow_stack].origin == SHADOW_STACK &&
+	       state->regs[isa->shadow_stack].offset > 0 && row->cfa.value == REG(FP) &&
 	       same(state->regs[REG(FP)], CALLERS(UNWIND_REG_FP));
 }
 

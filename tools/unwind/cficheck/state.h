@@ -4,20 +4,7 @@
 #define _CFICHECK_STATE_H
 
 #include "cficheck.h"
-
-enum origin {
-	UNKNOWN,
-	CONSTANT,
-	ODD_CALLEE,		/* offset: its enum callee_kind */
-	THE_CFA,
-	SHADOW_STACK,		/* its pointer, on entry */
-	CALLER,			/* and up: the caller's register, by UNWIND_REG_* */
-};
-
-struct value {
-	int origin;
-	int offset;
-};
+#include "value.h"
 
 /* A tracer's trampoline makes seven copies of its caller's registers. */
 #define MAX_SLOTS	10
@@ -32,14 +19,23 @@ struct state {
 	bool is_editable;	/* the slots are a pt_regs, or the like */
 };
 
+/* What an instruction's stores did, that the state does not show. */
+struct stores {
+	bool near_slot;		/* one may or may not have hit a slot */
+	bool by_callers_fp;	/* one went through the frame pointer of the caller */
+	int above_cfa;		/* how far into the caller's frame they reached */
+};
+
 void state_on_entry(struct state *state);
 void state_from_row(struct state *state, const struct function *function,
 		    const struct unwind_row *row);
-void state_execute(struct state *state, const struct image *image, const struct insn *insn);
-bool state_join(struct state *state, const struct state *other);
+struct stores state_execute(struct state *state, const struct image *image,
+			    const struct insn *insn);
+bool state_join(struct state *state, const struct state *other, bool may_loop);
 
 bool state_is_return_address(const struct state *state, unsigned int reg);
 enum callee_kind state_callee_kind(const struct state *state, unsigned int reg);
+int state_first_slot(const struct state *state);
 bool state_can_leave(const struct state *state);
 bool state_has_record(const struct state *state, const struct unwind_row *row);
 bool state_outran_cfa(const struct state *state, const struct unwind_row *row);
