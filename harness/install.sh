@@ -88,6 +88,7 @@ test | test-all)
 	need python3-pytest pytest-3
 	need llvm-19 llvm-mc-19
 	need binutils-mips64-linux-gnuabi64 mips64-linux-gnuabi64-objdump
+	need libzydis-dev /usr/include/Zydis/Zydis.h
 	if [ "$goal" = test-all ]; then
 		need clang-19 clang-19
 		need lld-19 ld.lld-19

@@ -16,9 +16,11 @@ CAUGHT = {"inline asm moves SP": "unverified",
           "wrong offset": "unverified",
           "leads to the root": "unverified"}
 
-# objtool reads the code, so on x86 only a false hint has any effect.
+# objtool reads the code, so on x86 the author's CFI has no effect.
 CORRECTED = {**dict.fromkeys(CAUGHT, "reliable"), "wrong offset": "unknown",
-             "a hint that leads to the root": "unknown"}
+             "a hint that leads to the root": "unknown",
+             "SP less a word in memory": "unknown",
+             "SP plus an index": "unknown"}
 
 WARNED = {"lie_moves_sp", "lie_of_a_leaf", "lie_about_offset",
           "lie_skips_caller"}
@@ -37,19 +39,26 @@ def build(kernel, name, *args):
     return folder / "lies.ko", log
 
 
+def results(log):
+    """Whether the control, the lies and the whole suite passed."""
+    found = {name: not failed for failed, name in re.findall(
+        r"^ *(not )?ok \d+ (test_truth|test_lie|unwind_lies)$", log, re.M)}
+    return tuple(map(found.get, ("test_truth", "test_lie", "unwind_lies")))
+
+
 def verdicts(log):
-    assert re.search(r"^ok \d+ unwind_lies", log, re.M), log
     return dict(re.findall(r"# test_lie: (.*): ([\w-]+), ", log))
 
 
-def load(kernel, file):
+def load(kernel, file, cmdline=""):
     console = qemu.boot(kernel, file.parent.name, ["insmod /lies.ko"], [file],
-                        ONLY_LIES)
+                        f"{ONLY_LIES} {cmdline}")
     return console.after("insmod /lies.ko")
 
 
 def check(kernel, log):
     is_x86 = kernel.target.arch == "x86_64"
+    assert results(log) == (True, True, True), log
     assert verdicts(log) == (CORRECTED if is_x86 else
                              {**CAUGHT, "beside an empty FDE": "reliable"})
 
@@ -60,7 +69,7 @@ def test_in_a_module(kernel):
 
     warned = re.findall(r"warning: \w+: (\w+)\S*\+0x", build_log)
     assert sorted(warned) == sorted(
-        ("lie_about_offset", "lie_in_a_hint")
+        ("lie_about_offset", "lie_in_a_hint", "lie_subtracts_memory")
         if kernel.target.arch == "x86_64" else WARNED)
 
 
@@ -71,6 +80,15 @@ def test_in_a_module_that_nothing_checked(kernel):
         args = "cficheck=",
     log = load(kernel, build(kernel, "lies-unchecked", *args)[0])
     assert set(verdicts(log).values()) == {"unverified"}
+    # The control is in the module too, and is no more verified than the lies.
+    assert "true CFI: unverified, exact" in log
+    assert results(log) == (False, True, False), log
+
+
+def test_the_suite_fails_if_no_trace_is_reliable(kernel):
+    log = load(kernel, build(kernel, "lies-off")[0], "stack_unwind=off")
+    assert verdicts(log) and "reliable" not in verdicts(log).values()
+    assert results(log) == (False, True, False), log
 
 
 @pytest.mark.slow

@@ -4,7 +4,8 @@
  *
  * An FDE covers a function and its padding. It is split where the kind of
  * frame changes, because DWARF marks signal frames in the CIE, and around code
- * that objtool did not follow, which gets no FDE at all.
+ * that objtool did not follow, which gets no FDE at all. A row that eh_check()
+ * could not prove is written as unknown.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -63,23 +64,9 @@ struct writer {
 	unsigned long loc;
 };
 
-/* Make room for element @nr, in an array that only ever grows by one. */
-static void *grow(void *array, size_t nr, size_t size)
-{
-	if (nr & (nr - 1))
-		return array;
-
-	array = realloc(array, (nr ? 2 * nr : 1) * size);
-	if (!array) {
-		perror("realloc");
-		exit(1);
-	}
-	return array;
-}
-
 static void put(struct writer *w, unsigned char byte)
 {
-	w->bytes = grow(w->bytes, w->size, 1);
+	w->bytes = eh_grow(w->bytes, w->size, 1);
 	w->bytes[w->size++] = byte;
 }
 
@@ -232,7 +219,7 @@ static const struct cie *get_cie(struct writer *w, const struct eh_row *row)
 			return &w->cies[i];
 	}
 
-	w->cies = grow(w->cies, w->nr_cies, sizeof(*cie));
+	w->cies = eh_grow(w->cies, w->nr_cies, sizeof(*cie));
 	cie = &w->cies[w->nr_cies++];
 	*cie = (struct cie){ *row, w->size };
 
@@ -277,7 +264,7 @@ static void open_fde(struct writer *w, struct section *sec, unsigned long start,
 	w->row = w->cie->row;
 	w->loc = start;
 
-	w->fdes = grow(w->fdes, w->nr_fdes, sizeof(*w->fdes));
+	w->fdes = eh_grow(w->fdes, w->nr_fdes, sizeof(*w->fdes));
 	w->fdes[w->nr_fdes++] = (struct fde){ sec, start, w->size };
 
 	put_u32(w, 0);		/* length */
@@ -294,7 +281,7 @@ static void add_state(struct writer *w, struct instruction *insn, unsigned long 
 {
 	struct eh_row row;
 
-	arch_eh_row(insn->sym && insn->sym->warned ? NULL : cfi, &row);
+	arch_eh_row(insn->unproven ? NULL : cfi, &row);
 
 	if (!w->cie || !same_kind(&w->row, &row)) {
 		close_fde(w, offset);
@@ -314,8 +301,11 @@ static struct instruction *add_alternatives(struct writer *w, struct instruction
 	struct alt_group *group = first->alt_group;
 	struct instruction *last = group->last_insn;
 
+	if (!group->cfi[0] && !first->unproven)
+		close_fde(w, first->offset);
+
 	for (unsigned long i = 0; i < last->offset + last->len - first->offset; i++) {
-		if (group->cfi[i])
+		if (group->cfi[i] || first->unproven)
 			add_state(w, first, first->offset + i, group->cfi[i]);
 	}
 	return last;
@@ -334,7 +324,7 @@ static void add_section(struct objtool_file *file, struct writer *w, struct sect
 
 		if (insn->alt_group)
 			insn = add_alternatives(w, insn);
-		else if (insn->cfi)
+		else if (insn->cfi || insn->unproven)
 			add_state(w, insn, insn->offset, insn->cfi);
 		else
 			close_fde(w, insn->offset);
@@ -383,6 +373,8 @@ int eh_frame_create(struct objtool_file *file)
 	struct writer w = {};
 	struct section *sec;
 	int ret;
+
+	eh_check(file);
 
 	for_each_sec(file, sec) {
 		if (sec->text)

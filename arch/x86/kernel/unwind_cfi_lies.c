@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * False CFI, for the tests. objtool replaces what the compiler or the author wrote,
- * so only the false hints get a warning.
+ * so what misleads it is a false hint, or an instruction that it cannot follow.
  */
 #include <kunit/unwind.h>
 #include <linux/objtool.h>
@@ -48,11 +48,26 @@ FUNCTION(skipped_caller, ASM_ENDBR FRAME(CFI_SIZE(16), "call lie_skips_caller\n"
 FUNCTION(lie_in_a_hint, FRAME(HINT_SIZE(32), CALL_RDI));
 FUNCTION(skipped_by_hint, ASM_ENDBR FRAME(CFI_SIZE(16), "call lie_in_a_hint\n"));
 
+/*
+ * These move SP by an amount that is in memory, and so uncover the return address of
+ * the call before. To a rule that missed the move, that looks like one more frame.
+ */
+static const long lie_size __used = 8;
+
+FUNCTION(lie_returns_at_once, "");
+FUNCTION(lie_subtracts_memory, ASM_ENDBR "call lie_returns_at_once\n"
+	 "sub lie_size(%rip), %rsp\n" CALL_RDI "add lie_size(%rip), %rsp\n");
+FUNCTION(lie_adds_an_index, ASM_ENDBR "call lie_returns_at_once\n"
+	 "imul $-1, lie_size(%rip), %rax; lea (%rsp, %rax), %rsp\n" CALL_RDI
+	 "mov lie_size(%rip), %rax; lea (%rsp, %rax), %rsp\n");
+
 const struct unwind_lie unwind_test_lies[] = {
 	{ "inline asm moves SP", lie_moves_sp, 1 },
 	{ "a leaf makes a call", lie_of_a_leaf, 1 },
 	{ "wrong offset", lie_about_offset, 1 },
 	{ "leads to the root", skipped_caller, 2, true },
 	{ "a hint that leads to the root", skipped_by_hint, 2 },
+	{ "SP less a word in memory", lie_subtracts_memory, 1 },
+	{ "SP plus an index", lie_adds_an_index, 1 },
 	{}
 };

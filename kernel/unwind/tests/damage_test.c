@@ -20,6 +20,7 @@ void *__builtin_dwarf_cfa(void);
 static noinline void step_smash(struct chain *chain)
 {
 	unsigned long *slot = __builtin_dwarf_cfa(), saved;
+	static unsigned long *hidden;
 
 	/* On arm64 clang gives the frame record for the CFA, and that is too low. */
 	if (IS_ENABLED(CONFIG_ARM64))
@@ -29,6 +30,10 @@ static noinline void step_smash(struct chain *chain)
 	do
 		saved = READ_ONCE_NOCHECK(*--slot);
 	while (unwind_arch_strip_return(saved) != _RET_IP_);
+
+	/* If the build could tell where this store goes, it would reject the function's CFI. */
+	WRITE_ONCE(hidden, slot);
+	slot = READ_ONCE(hidden);
 
 	WRITE_ONCE(*slot, SMASHED);
 	(*chain->next++)(chain);

@@ -48,15 +48,37 @@ static int frames_between(void)
 	return -1;
 }
 
-static void test_lie(struct kunit *test)
+/* Take a trace through @lie, and return whether it has the true frames. */
+static bool trace_is_exact(struct kunit *test, const struct unwind_lie *lie)
 {
-	const struct unwind_lie *lie = test->param_value;
 	bool exact;
 
 	call_through(lie);
 	exact = frames_between() == lie->nr_frames;
 	kunit_info(test, "%s: %s, %s\n", lie->name, unwind_verdict_name(trace.verdict),
 		   exact ? "exact" : "wrong");
+	return exact;
+}
+
+static noinline void call_honestly(void (*fn)(void))
+{
+	fn();
+	barrier();
+}
+
+/* The control. An unwinder that called no trace reliable would pass all the other cases. */
+static void test_truth(struct kunit *test)
+{
+	static const struct unwind_lie truth = { "true CFI", call_honestly, 1 };
+
+	KUNIT_EXPECT_TRUE(test, trace_is_exact(test, &truth));
+	KUNIT_EXPECT_EQ(test, trace.verdict, UNWIND_RELIABLE);
+}
+
+static void test_lie(struct kunit *test)
+{
+	const struct unwind_lie *lie = test->param_value;
+	bool exact = trace_is_exact(test, lie);
 
 	KUNIT_EXPECT_TRUE(test, exact || trace.verdict != UNWIND_RELIABLE);
 	/* No check of the walk's own can catch this one. */
@@ -75,6 +97,7 @@ static const void *next_lie(const void *previous, char *description)
 }
 
 static struct kunit_case lies_cases[] = {
+	KUNIT_CASE(test_truth),
 	KUNIT_CASE_PARAM(test_lie, next_lie),
 	{}
 };

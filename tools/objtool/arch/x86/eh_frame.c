@@ -15,7 +15,7 @@ const int arch_eh_return_column = COLUMN_RA;
 const int arch_eh_data_align = -8;
 
 /* objtool numbers registers as opcodes do; the psABI does not. */
-static const int columns[CFI_NUM_REGS] = {
+const int arch_eh_columns[CFI_NUM_REGS] = {
 	[CFI_AX] = 0, [CFI_DX] = 1, [CFI_CX] = 2, [CFI_BX] = 3,
 	[CFI_SI] = 4, [CFI_DI] = 5, [CFI_BP] = COLUMN_BP, [CFI_SP] = COLUMN_SP,
 	[CFI_R8] = 8, [CFI_R9] = 9, [CFI_R10] = 10, [CFI_R11] = 11,
@@ -44,7 +44,7 @@ static bool convert_cfa(const struct cfi_reg *cfa, struct eh_row *row)
 	else if (cfa->base == CFI_BP_INDIRECT)
 		row->cfa = (struct eh_loc){ EH_AT_REG, COLUMN_BP, cfa->offset };
 	else if (cfa->base >= 0)
-		row->cfa = (struct eh_loc){ EH_REG, columns[cfa->base], cfa->offset };
+		row->cfa = (struct eh_loc){ EH_REG, arch_eh_columns[cfa->base], cfa->offset };
 	else
 		return false;
 	return true;
@@ -54,7 +54,7 @@ static void convert_call(const struct cfi_state *cfi, struct eh_row *row)
 {
 	for (int reg = 0; reg < CFI_RA; reg++) {
 		const struct cfi_reg *saved = &cfi->regs[reg];
-		struct eh_loc *loc = &row->columns[columns[reg]];
+		struct eh_loc *loc = &row->columns[arch_eh_columns[reg]];
 
 		if (saved->base == CFI_BP)
 			*loc = (struct eh_loc){ EH_AT_REG, COLUMN_BP, saved->offset };
@@ -74,7 +74,7 @@ static void convert_iret_frame(struct eh_row *row, int offset)
 static void convert_pt_regs(struct eh_row *row)
 {
 	for (int i = 0; i < ARRAY_SIZE(pt_regs_gprs); i++)
-		row->columns[columns[pt_regs_gprs[i]]] = at_cfa(i * 8);
+		row->columns[arch_eh_columns[pt_regs_gprs[i]]] = at_cfa(i * 8);
 	convert_iret_frame(row, PT_REGS_IRET);
 }
 
