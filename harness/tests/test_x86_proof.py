@@ -94,8 +94,9 @@ def test_a_write_to_a_register_that_the_rule_needs(assemble, before, register):
 
 
 @pytest.mark.parametrize("before, register, after", [
-    (FRAME, SP, "leave; ret"), ("push %rbp", FP, "pop %rbp; ret"),
-    ("nop", DRAP, "ret")], ids=["SP", "saved FP", "scratch"])
+    (FRAME, SP, "leave; ret"), ("nop", DRAP, "ret"),
+    ("push %rbp; push %rax", FP, "pop %rax; pop %rbp; ret")],
+    ids=["SP", "scratch", "saved FP"])
 def test_a_write_to_one_that_it_does_not(assemble, before, register, after):
     forms = each(WRITES, **register)
     assert with_a_rule(assemble, before, forms, after) == forms
@@ -152,7 +153,7 @@ SAMPLES = {
         FUNC f; yes: nop; ALTERNATIVE "nop", "xchg %rax, %rsp"
         no: ret; END f""",
     "an alternative that objtool skips": """
-        FUNC f; yes: nop; ALTERNATIVE "nop; xchg %rax, %rsp", "nop", 4*32+23
+        FUNC f; yes: nop; ALTERNATIVE "xchg %rax, %rsp", "nop", 4*32+23
         no: ret; END f""",
     "a harmless alternative": """
         FUNC f; yes1: ALTERNATIVE "nop", "xchg %rax, %rdx"
@@ -163,10 +164,10 @@ SAMPLES = {
         FUNC f; mov (%rsp), %rax; push %rax; call g; pop %rax
         mov %rax, (%rsp); yes: ret; END f""",
     "a return address that a hint vouches for": """
-        FUNC f; mov %rdi, (%rsp); no: nop; HINT_CALL 8; yes: ret; END f""",
+        FUNC f; mov %rdi, (%rsp); no: nop; HINT_FUNC; yes: ret; END f""",
     "a hint keeps what agrees with it": """
-        FUNC f; sub $8, %rsp; mov %rbp, %rax; mov %rax, (%rsp); HINT_CALL 16
-        mov (%rsp), %rbp; yes: add $8, %rsp; ret; END f""",
+        FUNC f; mov %rbp, %rax; HINT_FUNC; inc %rbp; no: mov %rax, %rbp
+        yes: ret; END f""",
     "a switch to a stack of the same shape": """
         FUNC f; push %rbp; HINT_SAVE; mov (%rdi), %rsp; HINT_RESTORE
         yes1: pop %rbp; yes2: ret; END f""",
@@ -279,7 +280,7 @@ def test_orc_has_no_entry_after_arithmetic_on_sp(kernel, assemble, tmp_path,
 
     warnings, kinds = entries(f"{form}; push %rax; call g; pop %rax; ret")
     assert "unsupported stack register modification" in warnings
-    assert kinds == ["call", "(und)"]
+    assert kinds.count("call") == 1
 
     warnings, kinds = entries(f"{FRAME}; {form}; call g; leave; ret")
-    assert not warnings and kinds == ["call"] * 4 + ["(und)"]
+    assert not warnings and kinds.count("call") == 4

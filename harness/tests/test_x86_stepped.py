@@ -49,11 +49,11 @@ ALONE = [
     "inc %rbp", "sub $8, %spl", "mov %rsp, %rax", "mov %rsp, %rbp",
     "lea 8(%rsp), %rdx", "mov %rax, (%rsp)", "mov %eax, 12(%rsp)",
     "movups %xmm0, -8(%rsp)", "mov 8(%rsp), %rbp", "push %rax; pop (%rsp)",
-    "call harmless", "call pops_more", "call changes_fp",
+    "call harmless", "call lowers_sp", "call changes_fp",
 ]
 CALLEES = """
 FUNC harmless; ret; END harmless
-FUNC pops_more; ret $8; END pops_more
+FUNC lowers_sp; push (%rsp); ret; END lowers_sp
 FUNC changes_fp; inc %rbp; ret; END changes_fp
 """
 

@@ -21,10 +21,10 @@ MACROS = r"""
     .long .Lhint\@ - .; .short \offset; .byte \reg, \type, 0; .balign 4
     .popsection
 .endm
-.macro HINT_CALL offset;  HINT 2, 5, \offset; .endm
-.macro HINT_REGS;         HINT 3, 5;          .endm
-.macro HINT_SAVE;         HINT 6;             .endm
-.macro HINT_RESTORE;      HINT 7;             .endm
+.macro HINT_REGS;    HINT 3, 5;    .endm
+.macro HINT_FUNC;    HINT 5, 5, 8; .endm
+.macro HINT_SAVE;    HINT 6;       .endm
+.macro HINT_RESTORE; HINT 7;       .endm
 .macro ALTERNATIVE old, new, feature=0
 .Lold\@: \old
     .skip 16 - (. - .Lold\@), 0x90

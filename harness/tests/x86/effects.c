@@ -111,6 +111,10 @@ static struct eh_operand convert(const ZydisDecodedOperand *op)
 
 	base = gpr(op->mem.base);
 	index = gpr(op->mem.index);
+	/* With an address of 32 bits, Zydis 4.0 takes "no base" for %r13d. */
+	if (base == CFI_R13 && theirs.attributes & ZYDIS_ATTRIB_HAS_SIB && !theirs.raw.modrm.mod)
+		return none;
+
 	if (!op->mem.base && op->mem.scale == 1)
 		base = index;
 	else if (op->mem.index)
@@ -278,6 +282,9 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 4 * 256; i++) {
 		int map = i / 256, op = i % 256;
 
+		/* These three start a VEX or EVEX prefix. */
+		if (!map && (op == 0x62 || op == 0xc4 || op == 0xc5))
+			continue;
 		if ((opcodes[0][map][op].accepted || opcodes[1][map][op].accepted) &&
 		    !opcodes[0][map][op].exists && !opcodes[1][map][op].exists)
 			printf("wrong: no such opcode: map %d: %02x\n", map, op);

@@ -17,9 +17,8 @@ static struct {
 
 static int save_frames(struct unwind_frame_info *info, void *unused)
 {
-	for (trace.nr = 0; trace.nr < MAX_FRAMES && !unwind(info); trace.nr++)
-		trace.pcs[trace.nr] = UNW_PC(info);
-	trace.verdict = info->verdict;
+	while (trace.nr < MAX_FRAMES && !unwind(info))
+		trace.pcs[trace.nr++] = UNW_PC(info);
 	return 0;
 }
 
@@ -28,7 +27,10 @@ static void take_trace(void)
 	struct unwind_frame_info info;
 
 	trace.in_lie = _RET_IP_;
+	trace.nr = 0;
+	/* If not even the first step works, this does not call save_frames(). */
 	unwind_init_running(&info, save_frames, NULL);
+	trace.verdict = info.verdict;
 }
 
 static noinline __noclone void call_through(const struct unwind_lie *lie)
