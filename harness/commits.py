@@ -4,6 +4,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import patchset
@@ -50,22 +51,56 @@ def _first_versions(repo: Path, index: Path, root: Path,
     return {entry.partition("\t")[2]: entry + "\n" for entry in entries}
 
 
-def create(repo: Path, root: Path) -> str:
-    """Commit the series stored under `root` onto BASE; return the last."""
-    patches = patchset.load(root)
-    head = git(repo, "rev-parse", BASE)
+def _files(repo: Path, index: Path) -> dict[str, str]:
+    """The mode and the blob of each file in `index`."""
+    entries = git(repo, "ls-files", "--stage", index=index).splitlines()
+    return {entry.partition("\t")[2]: " ".join(entry.split()[:2])
+            for entry in entries}
+
+
+def _changes(repo: Path, root: Path, patches: list[Patch]) -> Iterator[str]:
+    """What each patch does, in the language of git fast-import.
+
+    The index holds only the files that the series edits. To write that of a
+    whole kernel for each patch would take seconds.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         entries = _first_versions(repo, Path(scratch, "own"), root, patches)
         index = Path(scratch, "series")
-        git(repo, "read-tree", BASE, index=index)
+        upstream = git(repo, "ls-tree", "-r", BASE, "--",
+                       *patchset.upstream_files(patches))
+        git(repo, "update-index", "--index-info", index=index,
+            stdin=upstream and upstream + "\n")
+        after = _files(repo, index)
         for patch in patches:
             _apply(repo, index, patch)
             git(repo, "update-index", "--index-info", index=index,
                 stdin="".join(entries[name] for name in patch.new_files))
-            tree = git(repo, "write-tree", index=index)
-            head = git(repo, "commit-tree", "-p", head, tree,
-                       stdin=patch.message + "\n")
-    return head
+            before, after = after, _files(repo, index)
+            yield "".join([*(f"D {name}\n" for name in before.keys() - after),
+                           *(f"M {entry} {name}\n" for name, entry
+                             in after.items() - before.items())])
+
+
+def create(repo: Path, root: Path) -> str:
+    """Commit the series stored under `root` onto BASE; return the last."""
+    patches = patchset.load(root)
+    if not patches:
+        return git(repo, "rev-parse", BASE)
+    author, committer = (git(repo, "var", f"GIT_{role}_IDENT")
+                         for role in ("AUTHOR", "COMMITTER"))
+    branch = "refs/series"
+    stream = f"reset {branch}\nfrom {BASE}^0\n"
+    for patch, changes in zip(patches, list(_changes(repo, root, patches))):
+        # A line of three dashes is the one thing that no message can hold.
+        stream += (f"commit {branch}\nmark :1\nauthor {author}\n"
+                   f"committer {committer}\n"
+                   f"data <<---\n{patch.message}\n---\n{changes}")
+    # A branch that has been reset to nothing is never written.
+    stream += f"\nget-mark :1\nreset {branch}\n"
+    # As loose objects, or each run would leave another pack behind.
+    return git(repo, "-c", "fastimport.unpackLimit=1000000", "fast-import",
+               "--quiet", stdin=stream)
 
 
 def _to_patch(repo: Path, commit: str) -> Patch:

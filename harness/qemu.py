@@ -4,8 +4,9 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from . import shared, userland
 from .kernel import Kernel
@@ -122,6 +123,8 @@ def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
          files: Sequence[Path] = (), cmdline: str = "", cpus: int = 0,
          icount: bool = False, panics: bool = False,
          limit: int = TIME_LIMIT, in_turns: bool = False) -> Console:
+    if not icount:
+        cmdline = f"{kernel.target.real_time} {cmdline}"
     log = kernel.log(name)
     command = qemu_command(kernel, script, files, cmdline, cpus,
                            accel="tcg,thread=single" if in_turns else "tcg")
@@ -134,6 +137,21 @@ def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
         raise log_failure("the guest did not get to the end of its script",
                           log)
     return Console(text)
+
+
+def boot_for_all(kernel: Kernel, name: str,
+                 scripts: Mapping[str, Sequence[str]], *args: Any,
+                 **options: Any) -> dict[str, Console]:
+    """Run several scripts in one boot, and give each a console of its own.
+
+    Each has to leave the guest fit for the next. Other arguments are boot()'s.
+    """
+    script = [line for title, lines in scripts.items()
+              for line in (f"# {title}", *lines)]
+    text = boot(kernel, name, script, *args, **options).text
+    start, *parts = re.split(r"\nguest: \$ # .*", text)
+    return {title: Console(start + part)
+            for title, part in zip(scripts, parts, strict=True)}
 
 
 def boot_until(kernel: Kernel, name: str, last_words: str,

@@ -22,6 +22,7 @@ class Target:
     guest_flags: tuple[str, ...] = ()
     debian: str = ""            # its name for the architecture, if it has one
     memory: str = "1G"
+    real_time: str = ""         # more for the command line, without -icount
 
 
 def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
@@ -40,7 +41,11 @@ def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
 
 TARGETS = {target.name: target for target in (
     Target("x86_64", "x86_64", "", "arch/x86/boot/bzImage",
-           ("qemu-system-x86_64",), "ttyS0", ("x86_64",), debian="amd64"),
+           ("qemu-system-x86_64",), "ttyS0", ("x86_64",), debian="amd64",
+           # If the host is busy while the kernel times its TSC, the guest's
+           # clock may run many times too fast. The same can fail the check
+           # of the timer interrupt, which ends in a panic.
+           real_time="tsc=unstable no_timer_check"),
     Target("arm64", "arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image.gz",
            ("qemu-system-aarch64", "-machine", "virt,gic-version=3",
             "-cpu", "max,pauth-impdef=on"), "ttyAMA0", ("arm64",),

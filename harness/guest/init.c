@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +35,24 @@ void say(const char *format, ...)
 	fclose(kmsg);
 }
 
-int cat(const char *path)
+/* Show the lines of a file that have @text in them. */
+static int grep(const char *path, const char *text)
 {
 	FILE *file = fopen(path, "r");
 	char line[800];
 
 	if (!file)
 		return -1;
-	while (fgets(line, sizeof(line), file))
-		say("%.*s", (int)strcspn(line, "\n"), line);
+	while (fgets(line, sizeof(line), file)) {
+		if (strstr(line, text))
+			say("%.*s", (int)strcspn(line, "\n"), line);
+	}
 	return ferror(file) ? -1 : fclose(file);
+}
+
+int cat(const char *path)
+{
+	return grep(path, "");
 }
 
 static int write_file(const char *path, const char *text, int flags)
@@ -88,6 +97,24 @@ static int await_number(const char *path, long wanted)
 	return 0;
 }
 
+/* Wait until a file has @text in it. */
+static int await_text(const char *path, const char *text)
+{
+	for (;; usleep(20000)) {
+		FILE *file = fopen(path, "r");
+		char line[800];
+		bool found = false;
+
+		if (!file)
+			return -1;
+		while (!found && fgets(line, sizeof(line), file))
+			found = strstr(line, text);
+		fclose(file);
+		if (found)
+			return 0;
+	}
+}
+
 /* Load a module while the @nth allocation that this takes fails. */
 static int insmod_failing(const char *path, const char *nth)
 {
@@ -113,10 +140,16 @@ static int run(char *rest)
 		return sleep(atoi(first));
 	if (!strcmp(command, "cat"))
 		return cat(first);
+	if (!strcmp(command, "grep"))
+		return grep(first, rest ?: "");
 	if (!strcmp(command, "write"))
 		return write_file(first, rest ?: "\n", 0);
 	if (!strcmp(command, "append"))
 		return write_file(first, rest ?: "\n", O_APPEND);
+	if (!strcmp(command, "truncate"))
+		return write_file(first, "", O_TRUNC);
+	if (!strcmp(command, "until"))
+		return await_text(first, rest ?: "");
 	if (!strcmp(command, "insmod"))
 		return syscall(SYS_finit_module, open(first, O_RDONLY), rest ?: "", 0);
 	if (!strcmp(command, "rmmod"))
@@ -154,6 +187,8 @@ int main(void)
 
 		line[strcspn(line, "\n")] = '\0';
 		say("$ %s", line);
+		if (line[0] == '#')
+			continue;
 		if (!strcmp(line, "stop")) {
 			stop_workers();
 			continue;

@@ -31,7 +31,10 @@ def pytest_collection_modifyitems(items):
     items[:] = filter(_applies, items)
     usual = targets.chosen(targets.TESTED)
     for item in items:
-        if target_of(item) and target_of(item) not in usual:
+        target = target_of(item)
+        if target and (target not in usual or any(
+                target.name not in marker.args
+                for marker in item.iter_markers("slow_except"))):
             item.add_marker(pytest.mark.slow)
 
 

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from .. import shared
 from ..process import output
 
 ANYWHERE = "*"
@@ -37,10 +38,14 @@ PATCHED = re.compile(r"__SCT__|__x86_indirect_")
 
 
 @functools.cache
-def instructions(target, file):
-    """Address, text and section of each instruction, in order."""
+def instructions(target, file, *options):
+    """Address, text and section of each instruction, in order.
+
+    All of vmlinux takes seconds. objdump's `options` can choose a part.
+    """
     found = []
-    text = output([f"{target.cross}objdump", "-d", "--no-show-raw-insn", file])
+    text = output([f"{target.cross}objdump", "-d", "--no-show-raw-insn",
+                   *options, file])
     for part in text.split("\nDisassembly of section ")[1:]:
         section = part.partition(":")[0]
         found += [(int(address, 16), insn, section) for address, insn in
@@ -60,7 +65,7 @@ class Program:
             self.names[int(address, 16)] = name
         self.starts = sorted(self.names)
         self.jumps, self.calls = defaultdict(set), defaultdict(set)
-        self._read_code(target, file)
+        self._read_code(target, instructions.__wrapped__(target, file))
         for name, addresses in self.addresses.items():
             for address in addresses if PATCHED.match(name) else ():
                 self.jumps[address].add(ANYWHERE)
@@ -68,26 +73,36 @@ class Program:
     def function_at(self, address):
         return self.starts[bisect.bisect(self.starts, address) - 1]
 
-    def _read_code(self, target, file):
+    def _read_code(self, target, code):
         call, jump, indirect_jump, last, filler = (
             re.compile(pattern).match for pattern in SYNTAX[target.arch])
+
+        @functools.cache
+        def effect(insn):
+            """The edge that it adds, and whether it is last or a filler."""
+            edges = to = None
+            if indirect_jump(insn):
+                edges, to = self.jumps, ANYWHERE
+            elif (is_call := call(insn)) or jump(insn):
+                if found := re.search(r"\b([0-9a-f]+) <", insn):
+                    edges = self.calls if is_call else self.jumps
+                    to = self.function_at(int(found[1], 16))
+            return edges, to, bool(last(insn)), bool(filler(insn))
+
         function, runs_on, in_slot = None, False, False
-        for address, insn, _ in instructions(target, file):
+        has_slots = target.arch == "mips"
+        for address, insn, _ in code:
             if address in self.names:
                 if runs_on:
                     self.jumps[function].add(address)
                 function, runs_on = address, True
 
-            if indirect_jump(insn):
-                self.jumps[function].add(ANYWHERE)
-            elif (is_call := call(insn)) or jump(insn):
-                if to := re.search(r"\b([0-9a-f]+) <", insn):
-                    (self.calls if is_call else self.jumps)[function].add(
-                        self.function_at(int(to[1], 16)))
-
-            if not in_slot and not filler(insn):
-                runs_on = not last(insn)
-            in_slot = target.arch == "mips" and bool(last(insn))
+            edges, to, is_last, is_filler = effect(insn)
+            if edges is not None:
+                edges[function].add(to)
+            if not in_slot and not is_filler:
+                runs_on = not is_last
+            in_slot = has_slots and is_last
 
     @functools.cache
     def reachable(self, start):
@@ -98,3 +113,9 @@ class Program:
             found |= new
             todo += new
         return found
+
+
+@shared.once
+def whole_kernel(target, file):
+    """The Program of a kernel that has been built, read once in a run."""
+    return Program(target, file)

@@ -36,7 +36,8 @@ SOURCE = "source"
 
 
 def target_of(item):
-    return hasattr(item, "callspec") and item.callspec.params.get("target")
+    callspec = getattr(item, "callspec", None)
+    return callspec and callspec.params.get("target")
 
 
 @dataclass

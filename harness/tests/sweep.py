@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from . import traces
-from .disassembly import ANYWHERE, Program
+from .disassembly import ANYWHERE, Program, whole_kernel
 from .. import elf, qemu, shared
 from ..process import output
 from ..qemu import DEBUGFS, TEST_PARAMETERS
@@ -61,8 +61,8 @@ def _link_module(kernel, module):
 class Judge:
     def __init__(self, kernel, module):
         self.arch = kernel.target.arch
-        self.programs = [Program(kernel.target, file) for file in
-                         (kernel.vmlinux, _link_module(kernel, module))]
+        self.programs = [whole_kernel(kernel.target, kernel.vmlinux),
+                         Program(kernel.target, _link_module(kernel, module))]
         self.entry_code = {
             name for pattern in ENTRY_CODE[self.arch]
             for file in kernel.dir.glob(pattern)

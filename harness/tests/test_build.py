@@ -28,12 +28,12 @@ def test_orc_is_not_built(kernel, module):
 
 
 @pytest.mark.arch("x86_64")
-def test_one_line_turns_it_on_over_an_orc_config(target, linux, tmp_path):
+def test_one_line_turns_it_on_over_an_orc_config(kernel, tmp_path):
     def configure(lines):
         with (tmp_path / ".config").open("a") as config:
             config.write(lines)
-        output(["make", f"O={tmp_path}", f"ARCH={target.arch}",
-                "olddefconfig"], linux)
+        kernel.make("Configuring apart", "config-apart", "olddefconfig",
+                    f"KCONFIG_CONFIG={tmp_path}/.config")
         return re.findall(r"^CONFIG_(\w*UNWIND\w*|FRAME_POINTER)=y",
                           (tmp_path / ".config").read_text(), re.M)
 

@@ -189,6 +189,7 @@ def test_damaged_eh_frame_in_a_module(kernel, module, tmp_path):
         assert verdict in verdicts, load
 
 
+@pytest.mark.slow
 def test_no_memory_for_a_modules_table(kernel, module):
     """Fail each allocation of a load in turn."""
     loads = [f"insmod-failing /{module.name} {nth}" for nth in range(1, 150)]
@@ -217,18 +218,27 @@ def test_no_memory_for_the_table_of_vmlinux(kernel, module):
     assert trace.verdict.startswith("(no-cfi)")
 
 
-def test_races(kernel, module):
+def race(kernel, module, rounds, samples):
     """Without -icount, so that the CPUs really run at once."""
-    walk_all = f"write {TEST_PARAMETERS}/walk_all 100"
+    walk_all = f"write {TEST_PARAMETERS}/walk_all {rounds}"
     console = boot(
         kernel, "races",
         sweep.workload(("fork", "module", "stacks", "stacks"), walk_all,
-                       f"await {TEST_PARAMETERS}/sweep_samples 15000"),
+                       f"await {TEST_PARAMETERS}/sweep_samples {samples}"),
         [module], limit=600)
 
-    assert int(re.search(r"worker module: (\d+)", console.text)[1]) >= 5
     walks, nmi = re.search(r"(\d+) reliable walks, (\w+) NMIs",
                            console.text).groups()
-    assert int(walks) > 1000
+    assert int(walks) > 10 * rounds
     assert (nmi == "with") == (kernel.target.arch != "mips")
     assert not sweep.Sweep(console).wrong(sweep.Judge(kernel, module))
+    return int(re.search(r"worker module: (\d+)", console.text)[1])
+
+
+def test_races_briefly(kernel, module):
+    assert race(kernel, module, 10, 1500) >= 1
+
+
+@pytest.mark.slow
+def test_races(kernel, module):
+    assert race(kernel, module, 100, 15000) >= 5

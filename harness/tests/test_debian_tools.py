@@ -10,7 +10,8 @@ from .test_ftrace import is_from_the_event
 from .test_profile import fold
 from .. import qemu, userland
 
-pytestmark = pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el")
+pytestmark = [pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el"),
+              pytest.mark.slow_except("x86_64")]
 
 RENAME = "bash -c 'echo cause >/proc/self/comm'"
 # For a second or more, however fast the host is.

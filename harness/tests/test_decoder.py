@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from ..process import output
 
 X86_NAMES = "rax rdx rcx rbx rsi rdi rbp rsp".split()
@@ -46,7 +48,7 @@ def readelf_rows(lines, return_column):
         yield int(address, 16), cfa, list(zip(columns, rules))
 
 
-def by_readelf(file, section=".eh_frame"):
+def by_readelf(file, section=".eh_frame", wanted=lambda fde: True):
     text = output(["readelf", "-wN", "-wF", file])
     text = text.partition(f"Contents of the {section} section:")[2]
     cies, fdes = {}, []
@@ -57,7 +59,9 @@ def by_readelf(file, section=".eh_frame"):
                             list(readelf_rows(lines, int(cie[2]))))
         elif found := re.search(r"FDE cie=(\w+) pc=(\w+)\.\.(\w+)", head):
             return_column, initial = cies[found[1]]
-            fdes.append(fde := new_fde(found[2], found[3]))
+            if not wanted(fde := new_fde(found[2], found[3])):
+                continue
+            fdes.append(fde)
             for _, cfa, rules in initial:
                 add_row(fde, fde["start"], cfa, rules)
             for row in readelf_rows(lines, return_column):
@@ -105,6 +109,7 @@ def test_table_of_vmlinux_at_every_pc(host_programs, kernel):
     assert int(re.search(r"agree over (\d+) bytes", log)[1]) > 2_000_000
 
 
+@pytest.mark.slow
 def test_make_check_as_the_manual_has_it(linux, tmp_path):
     """Without O=, so in a copy."""
     for name in ("tools/testing/unwind", "tools/include", "tools/arch",

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from . import disassembly, traces
-from .test_tracers import return_probes, tracer
-from .. import elf, qemu
+from .test_tracers import UNTRACE, return_probes, tracer
+from .. import qemu
 from ..qemu import TRACING
 
 CAUSE = "write /proc/self/comm cause"
-OFF = f"write {TRACING}/tracing_on 0"
+ON, OFF = (f"write {TRACING}/tracing_on {on}" for on in (1, 0))
 SHOW = f"cat {TRACING}/trace"
 
 EVENT = f"{TRACING}/events/task/task_rename"
@@ -24,75 +24,9 @@ CHAIN = ["__set_task_comm", "comm_write", "vfs_write", "ksys_write"]
 
 WITH_STACKS = f"write {TRACING}/options/stacktrace 1"
 
-
-def stack(kernel, name, *setup):
-    """The one trace that CAUSE gives."""
-    console = qemu.boot(kernel, f"ftrace-{name}", [*setup, CAUSE, OFF, SHOW])
-    assert not re.search("guest: error|WARNING|BUG", console.text)
-    text, = console.after(SHOW).split("<stack trace>")[1:]
-    frames = re.findall(r"^guest:  => ([\w\[]+)", text, re.M)
-    assert traces.ends_in_syscall(kernel, frames), frames
-    return frames
-
-
-def starts(frames, *wanted):
-    return frames[:len(wanted)] == list(wanted)
-
-
-def is_from_the_event(frames):
-    own = frames[:frames.index(CHAIN[0])]
-    return (traces.in_order(own, IN_EVENT)
-            and starts(frames[len(own):], *CHAIN))
-
-
-def test_option(kernel):
-    frames = stack(kernel, "option", WITH_STACKS, f"write {EVENT}/enable 1")
-    assert is_from_the_event(frames), frames
-
-
-def test_trigger(kernel):
-    frames = stack(kernel, "trigger", f"write {EVENT}/trigger stacktrace")
-    assert is_from_the_event(frames), frames
-
-
-def test_func_stack_trace(kernel):
-    frames = stack(kernel, "function", *tracer("function", "comm_write"),
-                   f"write {TRACING}/options/func_stack_trace 1")
-    assert starts(frames, *CHAIN[1:]), frames
-
-
-def test_function_command(kernel):
-    frames = stack(kernel, "command",
-                   f"write {TRACING}/set_ftrace_filter comm_write:stacktrace")
-    assert starts(frames, *CHAIN[1:]), frames
-
-
-def test_stack_tracer(kernel):
-    show = f"cat {TRACING}/stack_trace"
-    console = qemu.boot(
-        kernel, "ftrace-deepest",
-        [f"write {TRACING}/stack_trace_filter __set_task_comm",
-         "write /proc/sys/kernel/stack_tracer_enabled 1", CAUSE, show])
-    rows = re.findall(r"\d+\) +(\d+) +\d+ +(\w+)", console.after(show))
-    depths, frames = [int(row[0]) for row in rows], [row[1] for row in rows]
-    if kernel.target.arch == "arm64":
-        # Its stack tracer shifts the sizes by one, and so drops the last row.
-        frames += traces.SYSCALL_ROOT["arm64"][-1:]
-    assert starts(frames, *CHAIN) and traces.ends_in_syscall(kernel, frames)
-    assert depths == sorted(depths, reverse=True)
-
-
-def test_an_oops_while_the_probing_of_tables_is_traced(kernel, module):
-    """On MIPS the tracer itself looks a rule up, for each call."""
-    oops = f"{qemu.ACTION} oops"
-    console = qemu.boot(
-        kernel, "ftrace-oops",
-        [qemu.LOAD, *tracer("function_graph", "*nofault* vfs_write"), oops],
-        [module])
-    trace, = traces.parse(console.after(oops))
-    traces.check_action(kernel, trace.starting_at("demo_leaf"),
-                        ["demo_leaf", "demo_oops"])
-    assert not trace.verdict
+DEEPEST = f"cat {TRACING}/stack_trace"
+STACK_TRACER = "write /proc/sys/kernel/stack_tracer_enabled"
+OOPS = f"{qemu.ACTION} oops"
 
 
 def probe(place):
@@ -106,29 +40,143 @@ HOOKED = {
 }
 
 
+def traced(*setup):
+    """A script that shows what CAUSE leaves in the buffer, and tidies up."""
+    # A trigger or a function's command is taken back with a "!" before it.
+    undo = [" !".join(line.rsplit(" ", 1))
+            for line in setup if line.endswith("stacktrace")]
+    # Only briefly on, as the kernel renames each worker thread that it starts.
+    return [OFF, *setup, ON, CAUSE, OFF, SHOW, *undo,
+            f"write {TRACING}/options/stacktrace 0",
+            f"write {TRACING}/options/func_stack_trace 0", *UNTRACE, ON]
+
+
+def probes_on_a_push(kernel):
+    code = disassembly.instructions(kernel.target, kernel.vmlinux,
+                                    f"--disassemble={CHAIN[0]}")
+    push = next(at for at, insn, _ in code if re.match(r"push +%rb[xp]", insn))
+    assert push > code[0][0]
+    for optimised in 0, 1:
+        setup = [f"write /proc/sys/debug/kprobes-optimization {optimised}",
+                 f"append {TRACING}/kprobe_events "
+                 f"p:push {CHAIN[0]}+{push - code[0][0]}"]
+        # The optimiser starts after a delay, and holds a lock that this needs.
+        settle = ["sleep 1", setup[0]] * optimised
+        yield f"push-{optimised}", traced(
+            *setup, WITH_STACKS, f"write {TRACING}/events/kprobes/enable 1",
+            *settle)
+        yield f"push-handler-{optimised}", traced(
+            *setup, f"write {TRACING}/events/kprobes/push/trigger stacktrace",
+            *settle)
+
+
+def scripts(kernel):
+    yield "option", traced(WITH_STACKS, f"write {EVENT}/enable 1")
+    yield "trigger", traced(f"write {EVENT}/trigger stacktrace")
+    yield "function", traced(*tracer("function", "comm_write"),
+                             f"write {TRACING}/options/func_stack_trace 1")
+    yield "command", traced(
+        f"write {TRACING}/set_ftrace_filter comm_write:stacktrace")
+    for hooks, setup in HOOKED.items():
+        yield f"probe-{hooks}", traced(*setup, *probe("p __set_task_comm"))
+        yield f"return-{hooks}", traced(*setup, *probe("r __set_task_comm"))
+    yield "nested", traced(
+        *tracer("function_graph", " ".join(CHAIN[:3])),
+        *return_probes(CHAIN[:3]),
+        f"append {TRACING}/kprobe_events p:entry {CHAIN[0]}",
+        *(f"write {TRACING}/events/kprobes/{name}/trigger stacktrace"
+          for name in ("entry", CHAIN[0])))
+    if kernel.target.arch == "x86_64":
+        yield from probes_on_a_push(kernel)
+    yield "deepest", [f"write {TRACING}/stack_trace_filter __set_task_comm",
+                      f"{STACK_TRACER} 1", CAUSE, DEEPEST, f"{STACK_TRACER} 0"]
+    yield "oops", [qemu.LOAD, *tracer("function_graph", "*nofault* vfs_write"),
+                   OOPS]
+
+
+@pytest.fixture(scope="module")
+def consoles(kernel, module):
+    return qemu.boot_for_all(kernel, "ftrace", dict(scripts(kernel)), [module])
+
+
+@pytest.fixture
+def stack(kernel, consoles):
+    def stack(name):
+        """The one trace that CAUSE gives."""
+        console = consoles[name]
+        assert not re.search("guest: error|WARNING|BUG", console.text)
+        text, = console.after(SHOW).split("<stack trace>")[1:]
+        frames = re.findall(r"^guest:  => ([\w\[]+)", text, re.M)
+        assert traces.ends_in_syscall(kernel, frames), frames
+        return frames
+    return stack
+
+
+def starts(frames, *wanted):
+    return frames[:len(wanted)] == list(wanted)
+
+
+def is_from_the_event(frames):
+    own = frames[:frames.index(CHAIN[0])]
+    return (traces.in_order(own, IN_EVENT)
+            and starts(frames[len(own):], *CHAIN))
+
+
+def test_option(stack):
+    frames = stack("option")
+    assert is_from_the_event(frames), frames
+
+
+def test_trigger(stack):
+    frames = stack("trigger")
+    assert is_from_the_event(frames), frames
+
+
+def test_func_stack_trace(stack):
+    frames = stack("function")
+    assert starts(frames, *CHAIN[1:]), frames
+
+
+def test_function_command(stack):
+    frames = stack("command")
+    assert starts(frames, *CHAIN[1:]), frames
+
+
+def test_stack_tracer(kernel, consoles):
+    rows = re.findall(r"\d+\) +(\d+) +\d+ +(\w+)",
+                      consoles["deepest"].after(DEEPEST))
+    depths, frames = [int(row[0]) for row in rows], [row[1] for row in rows]
+    if kernel.target.arch == "arm64":
+        # Its stack tracer shifts the sizes by one, and so drops the last row.
+        frames += traces.SYSCALL_ROOT["arm64"][-1:]
+    assert starts(frames, *CHAIN) and traces.ends_in_syscall(kernel, frames)
+    assert depths == sorted(depths, reverse=True)
+
+
+def test_an_oops_while_the_probing_of_tables_is_traced(kernel, consoles):
+    """On MIPS the tracer itself looks a rule up, for each call."""
+    trace, = traces.parse(consoles["oops"].after(OOPS))
+    traces.check_action(kernel, trace.starting_at("demo_leaf"),
+                        ["demo_leaf", "demo_oops"])
+    assert not trace.verdict
+
+
 @pytest.mark.parametrize("hooks", HOOKED)
-def test_probe_on_a_first_instruction(kernel, hooks):
-    frames = stack(kernel, f"probe-{hooks}", *HOOKED[hooks],
-                   *probe("p __set_task_comm"))
+def test_probe_on_a_first_instruction(stack, hooks):
+    frames = stack(f"probe-{hooks}")
     assert starts(frames, *CHAIN), frames
 
 
 @pytest.mark.parametrize("hooks", HOOKED)
-def test_return_probe(kernel, hooks):
-    frames = stack(kernel, f"return-{hooks}", *HOOKED[hooks],
-                   *probe("r __set_task_comm"))
+def test_return_probe(stack, hooks):
+    frames = stack(f"return-{hooks}")
     assert starts(frames, *CHAIN[1:]), frames
 
 
-def test_the_same_callers_on_entry_and_on_return(kernel):
+def test_the_same_callers_on_entry_and_on_return(kernel, consoles):
     """Three deep, with both kinds of hook on each return address."""
-    nested = CHAIN[:3]
-    console = qemu.boot(
-        kernel, "ftrace-nested",
-        [*tracer("function_graph", " ".join(nested)), *return_probes(nested),
-         f"append {TRACING}/kprobe_events p:entry {CHAIN[0]}",
-         *(f"write {TRACING}/events/kprobes/{name}/trigger stacktrace"
-           for name in ("entry", CHAIN[0])), CAUSE, OFF, SHOW])
+    console = consoles["nested"]
+    assert "guest: error" not in console.text
     on_entry, on_return = (
         re.findall(r"^guest: .*=> (\w+)", text, re.M)
         for text in console.after(SHOW).split("<stack trace>")[1:])
@@ -139,21 +187,10 @@ def test_the_same_callers_on_entry_and_on_return(kernel):
 
 @pytest.mark.arch("x86_64")
 @pytest.mark.parametrize("optimised", [0, 1])
-def test_probe_on_a_push(kernel, optimised):
+def test_probe_on_a_push(stack, optimised):
     """IP is one past the probe, and after a push that has another rule."""
-    start = {name: at for at, name in elf.symbols(kernel.vmlinux)}[CHAIN[0]]
-    push = next(at for at, insn, _ in
-                disassembly.instructions(kernel.target, kernel.vmlinux)
-                if at > start and re.match(r"push +%rb[xp]", insn))
-    place = f"{CHAIN[0]}+{push - start}"
-    setup = [f"write /proc/sys/debug/kprobes-optimization {optimised}",
-             f"append {TRACING}/kprobe_events p:push {place}"]
-
-    from_regs = stack(kernel, "push", *setup, WITH_STACKS,
-                      f"write {TRACING}/events/kprobes/enable 1", "sleep 1")
+    from_regs = stack(f"push-{optimised}")
     assert starts(from_regs, *CHAIN), from_regs
-    from_handler = stack(
-        kernel, "push-handler", *setup,
-        f"write {TRACING}/events/kprobes/push/trigger stacktrace", "sleep 1")
+    from_handler = stack(f"push-handler-{optimised}")
     assert ("optimized_callback" in from_handler) == bool(optimised)
     assert starts(from_handler[from_handler.index(CHAIN[0]):], *CHAIN)

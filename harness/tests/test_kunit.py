@@ -6,7 +6,7 @@ import re
 import pytest
 
 from . import kunit
-from .. import elf, export, qemu, tree, userland
+from .. import elf, export, tree
 from ..git import git
 from ..kernel import BUILD_ENV
 from ..process import step
@@ -24,15 +24,21 @@ def run_kunit_py(target, linux, build_dir, log, *args):
     kunit.check(build_dir / "test.log", nmi=target.arch == "x86_64")
 
 
+@pytest.mark.slow
 @known_to_kunit_py
 def test_with_kunit_py(kernel, linux):
     run_kunit_py(kernel.target, linux, kernel.dir, kernel.log("kunit.py"),
                  "exec", "--timeout=300")
 
 
-def test_on_every_cpu(kernel):
-    log = kunit.run(kernel, "kunit")
-    assert f"Brought up 1 node, {kernel.target.cpus} CPU" in log
+@pytest.fixture(scope="module")
+def passed(kernel):
+    """The log of a usual boot, in which the suites have passed."""
+    return kunit.run(kernel, "kunit", script=["grep /proc/kallsyms T _stext"])
+
+
+def test_on_every_cpu(kernel, passed):
+    assert f"Brought up 1 node, {kernel.target.cpus} CPU" in passed
 
 
 def test_interrupts_at_any_instruction(kernel):
@@ -48,13 +54,10 @@ def test_interrupts_at_any_instruction(kernel):
 
 
 @pytest.mark.arch("x86_64", "arm64")
-def test_in_a_kernel_that_has_moved(kernel):
-    command = "bash grep -w _stext /proc/kallsyms"
-    console = qemu.boot(kernel, "kunit-moved", [command],
-                        [userland.folder(kernel.target)], "kunit.enable=1")
-    kunit.check(kernel.log("kunit-moved"), nmi=True)
+def test_in_a_kernel_that_has_moved(kernel, passed):
+    kunit.check(kernel.log("kunit"), nmi=True)
     linked = {name: at for at, name in elf.symbols(kernel.vmlinux)}["_stext"]
-    running = int(re.search(r"(\w+) T _stext", console.after(command))[1], 16)
+    running = int(re.search(r"guest: (\w+) T _stext$", passed, re.M)[1], 16)
     assert running not in (0, linked)
 
 

@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from .. import patchset
 from ..process import output
 from ..settings import CHECKOUT, HARNESS
@@ -32,6 +34,7 @@ def exceptions(name):
                           (HARNESS / "tests" / name).read_text(), re.M))
 
 
+@pytest.mark.early
 def test_checkpatch(linux, tmp_path):
     # It leaves a cache file in its working directory.
     for entry in CHECKOUT.glob("[a-z]*"):

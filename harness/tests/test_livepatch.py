@@ -19,9 +19,11 @@ ASLEEP_IN_IT, ELSEWHERE, IN_ITS_LEAF = 1, 2, 3
 TARGET = "/sys/module/klp_target/parameters"
 VALUE = f"cat {TARGET}/value"
 TRANSITION = "cat /sys/kernel/livepatch/klp_patch/transition"
+PATCHED = "until /sys/kernel/livepatch/klp_patch/transition 0"
 EXPLAIN = f"write {DEBUGFS}/dynamic_debug/control func klp_try_switch_task +p"
 
 
+@pytest.mark.slow
 def test_the_kernels_selftests(kernel, linux, tmp_path):
     source = linux / "tools/testing/selftests/livepatch"
     folder = shutil.copytree(source, tmp_path / "livepatch")
@@ -59,7 +61,7 @@ def patch_around(kernel, target_module, patch, where):
         kernel, f"livepatch-{where}",
         [EXPLAIN, f"insmod /klp_target.ko where={where}", "sleep 1", VALUE,
          "insmod /klp_patch.ko", "sleep 3", TRANSITION,
-         f"write {TARGET}/stay 0", "sleep 3", TRANSITION, VALUE],
+         f"write {TARGET}/stay 0", PATCHED, TRANSITION, VALUE],
         [target_module, patch], cpus=1)
     assert not re.search("guest: error|signaling remaining", console.text)
     answers = [traces.guest_lines(console.after(command, nth))[0]

@@ -14,10 +14,47 @@ from ..settings import HARNESS
 
 UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
+SAVE = f"{ACTION} save"
 
 
-def test_init_and_core_text_then_unloading(kernel, module):
-    console = qemu.boot(kernel, "module", [LOAD, WALK, UNLOAD] * 2, [module])
+@pytest.fixture(scope="module")
+def files(kernel, module, linux, tmp_path_factory):
+    """The modules other than the usual one."""
+    folder = tmp_path_factory.mktemp("modules")
+
+    def demo(name, flag):
+        built = kernel.build_modules(f"modules-{name}",
+                                     f"CFLAGS_MODULE={flag}")
+        shutil.copy(built / module.name, folder / f"{name}.ko")
+
+    shutil.copy(kernel.build_modules(
+        "sample", "CONFIG_SAMPLE_UNWIND=m",
+        sources=linux / "samples/unwind") / "unwind_sample.ko", folder)
+    if kernel.target.arch != "mips":
+        demo("larger", "-DDEMO_FRAMES=40")
+    if kernel.target.arch == "x86_64":
+        demo("tables", "-fasynchronous-unwind-tables")
+    return {file.stem: file for file in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def consoles(kernel, module, files):
+    scripts = {
+        "twice": [LOAD, WALK, UNLOAD] * 2,
+        "refused": [f"{LOAD} busy=perhaps"] * 20 + [LOAD, WALK],
+        "after refused": [UNLOAD],
+        "sample": ["insmod /unwind_sample.ko"]}
+    if "larger" in files:
+        scripts["reuse"] = [LOAD, SAVE, UNLOAD,
+                            "insmod /larger.ko", SAVE, UNLOAD] * 10
+    if "tables" in files:
+        scripts["tables"] = ["insmod /tables.ko", WALK]
+    return qemu.boot_for_all(kernel, "modules-loaded", scripts,
+                             [module, *files.values()])
+
+
+def test_init_and_core_text_then_unloading(kernel, consoles):
+    console = consoles["twice"]
     assert "guest: error" not in console.text
     for nth in range(2):
         loading, = traces.parse(console.after(LOAD, nth))
@@ -31,22 +68,17 @@ def test_init_and_core_text_then_unloading(kernel, module):
             assert not trace.verdict
 
 
-def test_a_load_that_fails_after_the_tables_are_built(kernel, module):
+def test_a_load_that_fails_after_the_tables_are_built(consoles):
     """The core text then goes before the init text."""
-    bad = f"{LOAD} busy=perhaps"
-    console = qemu.boot(kernel, "module-refused", [bad] * 20 + [LOAD, WALK],
-                        [module])
+    console = consoles["refused"]
     assert console.text.count("guest: error") == 20
     loading, = traces.parse(console.text)
     assert "demo_init" in loading.frames and not loading.verdict
     assert "verdict reliable" in console.after(WALK)
 
 
-def test_the_sample(kernel, linux):
-    folder = kernel.build_modules("sample", "CONFIG_SAMPLE_UNWIND=m",
-                                  sources=linux / "samples/unwind")
-    log = qemu.boot(kernel, "sample", ["insmod /unwind_sample.ko"],
-                    [folder / "unwind_sample.ko"]).text
+def test_the_sample(kernel, consoles):
+    log = consoles["sample"].text
     frames = re.findall(r"unwind_sample: (\w+)\S*\+", log)
     assert frames[:3] == ["unwind_sample_init", "do_one_initcall",
                           "do_init_module"]
@@ -57,25 +89,16 @@ def test_the_sample(kernel, linux):
 
 
 @pytest.mark.arch("x86_64", "arm64")
-def test_another_module_at_the_same_address(kernel, module, tmp_path):
+def test_another_module_at_the_same_address(kernel, consoles):
     """Its frame has another size, so a rule that was kept would be wrong."""
-    other = tmp_path / "other.ko"
-    shutil.copy(kernel.build_modules(
-        "modules-larger", "CFLAGS_MODULE=-DDEMO_FRAMES=40") / module.name,
-        other)
-    save = f"{ACTION} save"
-    console = qemu.boot(
-        kernel, "module-reuse",
-        [LOAD, save, UNLOAD, "insmod /other.ko", save, UNLOAD] * 10,
-        [module, other])
-
-    logs = [console.after(save, nth) for nth in range(20)]
+    logs = [consoles["reuse"].after(SAVE, nth) for nth in range(20)]
     for log in logs:
         traces.check_action(kernel, traces.FRAME.findall(log), ["demo_save"])
     places = [int(re.search(r"at (\w+)", log)[1], 16) >> 12 for log in logs]
     assert set(places[::2]) & set(places[1::2])
 
 
+@pytest.mark.slow
 @pytest.mark.arch("x86_64")
 def test_built_against_the_packaged_headers(kernel, tmp_path):
     headers, folder = tmp_path / "headers", tmp_path / "module"
@@ -96,14 +119,11 @@ def test_built_against_the_packaged_headers(kernel, tmp_path):
 
 
 @pytest.mark.arch("x86_64")
-def test_built_with_the_compilers_own_tables(kernel, module):
-    file = kernel.build_modules(
-        "modules-with-tables",
-        "CFLAGS_MODULE=-fasynchronous-unwind-tables") / module.name
+def test_built_with_the_compilers_own_tables(module, files, consoles):
     ours, usual = (elf.sections(ko).get(".ibt_endbr_seal")
-                   for ko in (file, module))
+                   for ko in (files["tables"], module))
     assert ours and ours.size == usual.size
 
-    console = qemu.boot(kernel, "module-tables", [LOAD, WALK], [file])
+    console = consoles["tables"]
     assert "verdict reliable" in console.after(WALK)
     assert "bad record" not in console.text

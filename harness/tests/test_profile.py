@@ -14,6 +14,22 @@ from ..qemu import TRACING
 
 WITH_CHAINS = pytest.mark.arch("x86_64", "arm64")
 
+DUMP = "write /proc/sysrq-trigger t"
+OOPS = f"{qemu.ACTION} oops"
+SHOW = f"cat {TRACING}/trace"
+CAP = "write /proc/sys/kernel/perf_event_max_stack"
+
+SCRIPTS_WITH_CHAINS = {
+    "chains": ["perf user", "perf user-loop", "perf user-unmapped",
+               "perf user-kernel", "perf user-broken", "perf user-deep",
+               f"{CAP} 20", "perf user-deep", f"{CAP} 300", "perf user-deep"],
+    "ftrace": [*(f"write {TRACING}/{file} 1" for file in (
+                   "options/stacktrace", "options/userstacktrace",
+                   "events/task/task_rename/enable")),
+               "write /proc/self/comm cause", f"write {TRACING}/tracing_on 0",
+               SHOW],
+}
+
 
 def stacks(folded):
     lines = (line.rpartition(" ") for line in folded.splitlines())
@@ -30,6 +46,7 @@ def kernel_names(stack):
     return [name[:-4] for name in stack if name.endswith("_[k]")]
 
 
+@pytest.mark.slow_except("x86_64")
 @pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el")
 def test_make_profile(kernel, tmp_path):
     folded, picture = profile.draw(kernel, profile.DEFAULT, tmp_path)
@@ -66,6 +83,7 @@ def test_make_profile(kernel, tmp_path):
     assert colours["fibonacci"] == colours["touch_pages"] != kernel_colour
 
 
+@pytest.mark.slow
 @pytest.mark.targets("x86_64")
 def test_a_command_stays_text(kernel):
     command = "echo '<a> & \"$b\"' $((6 * 7))\r\nexit 3"
@@ -74,13 +92,16 @@ def test_a_command_stays_text(kernel):
 
 
 @pytest.fixture(scope="module")
-def user_chains(kernel):
-    cap = "write /proc/sys/kernel/perf_event_max_stack"
-    console = qemu.boot(
-        kernel, "user-chains",
-        ["perf user", "perf user-loop", "perf user-unmapped",
-         "perf user-kernel", "perf user-broken", "perf user-deep",
-         f"{cap} 20", "perf user-deep", f"{cap} 300", "perf user-deep"])
+def consoles(kernel, module):
+    more = {} if kernel.target.arch == "mips" else SCRIPTS_WITH_CHAINS
+    return qemu.boot_for_all(
+        kernel, "fold", {"tasks": [DUMP], **more, "oops": [qemu.LOAD, OOPS]},
+        [module], cpus=1)
+
+
+@pytest.fixture
+def user_chains(consoles):
+    console = consoles["chains"]
     assert not re.search("guest: error|WARNING|BUG|Oops", console.text)
     return console
 
@@ -110,9 +131,8 @@ def test_a_bad_user_chain_ends(kernel, user_chains, damage):
         127 if damage == "loop" else sound + 1)
 
 
-def test_sysrq_t_folds_to_one_count_a_task(kernel):
-    dump = "write /proc/sysrq-trigger t"
-    log = qemu.boot(kernel, "fold-tasks", [dump], cpus=1).after(dump)
+def test_sysrq_t_folds_to_one_count_a_task(consoles):
+    log = consoles["tasks"].after(DUMP)
     found = fold(log)
     assert found.total() == len(re.findall("^task:", log, re.M)) > 15
     assert len(found) < found.total()
@@ -125,11 +145,8 @@ def test_sysrq_t_folds_to_one_count_a_task(kernel):
     assert len(cut) <= 2
 
 
-def test_an_oops_folds(kernel, module):
-    oops = f"{qemu.ACTION} oops"
-    log = qemu.boot(kernel, "fold-oops", [qemu.LOAD, oops],
-                    [module]).after(oops)
-    (stack, count), = fold(log).items()
+def test_an_oops_folds(kernel, consoles):
+    (stack, count), = fold(consoles["oops"].after(OOPS)).items()
     frames = list(stack[::-1])
     traces.check_action(kernel, frames[frames.index("demo_leaf"):],
                         ["demo_leaf", "demo_oops"])
@@ -137,15 +154,8 @@ def test_an_oops_folds(kernel, module):
 
 
 @pytest.mark.arch("x86_64", "arm64")
-def test_ftrace_joins_kernel_and_user_stacks(kernel):
-    show = f"cat {TRACING}/trace"
-    console = qemu.boot(
-        kernel, "fold-ftrace",
-        [*(f"write {TRACING}/{file} 1" for file in (
-            "options/stacktrace", "options/userstacktrace",
-            "events/task/task_rename/enable")),
-         "write /proc/self/comm cause", show])
-    text = "\n".join(traces.guest_lines(console.after(show)))
+def test_ftrace_joins_kernel_and_user_stacks(consoles):
+    text = "\n".join(traces.guest_lines(consoles["ftrace"].after(SHOW)))
     (stack, count), = fold(text, "-k", "--no-comm").items()
     user = text.partition("<user stack trace>")[2].count("=>")
     assert count == 1 and user > 1

@@ -4,9 +4,10 @@
 import functools
 import re
 
-from .disassembly import Program, instructions
+from .disassembly import instructions, whole_kernel
 from .test_decoder import by_readelf
-from .. import elf
+from .. import elf, patchset
+from ..settings import CHECKOUT
 
 LIMIT = 1024
 SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
@@ -16,51 +17,67 @@ WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_init_frame_info", "unwind", "stack_trace_save")
 
 
-def own_functions(kernel, program):
-    arch = kernel.target.arch.removesuffix("_64")
-    files = [*kernel.dir.glob("kernel/unwind/*.o"),
-             *kernel.dir.glob(f"arch/{arch}/kernel/unwind_cfi.o"),
-             *kernel.dir.glob(f"arch/{arch}/kernel/unwind_guess.o")]
-    return {address for file in files for _, name in elf.symbols(file)
-            for address in program.addresses[name]}
+# The rest of the series is tests and tools.
+UNWINDER = r"(kernel|lib|arch/{})/(?!.*(test|lies)).*\.[cS]"
+
+
+def own_objects(kernel):
+    """One for each source file that the series adds, whatever its name."""
+    ours = re.compile(UNWINDER.format(kernel.target.arch.removesuffix("_64")))
+    return [name[:-1] + "o" for name in
+            patchset.new_files(patchset.load(CHECKOUT))
+            if ours.fullmatch(name)]
+
+
+def functions_of(kernel, program, name):
+    return {address for _, symbol in elf.symbols(kernel.dir / name)
+            for address in program.addresses[symbol]}
 
 
 def realigned_size(kernel, fde):
     """On x86, the CFI does not give the size of such a frame."""
     size = 8
-    for address, insn, _ in instructions(kernel.target, kernel.vmlinux):
-        if fde["start"] <= address < fde["end"] and insn.startswith("push"):
+    for _, insn, _ in instructions(kernel.target, kernel.vmlinux,
+                                   f"--start-address={fde['start']}",
+                                   f"--stop-address={fde['end']}"):
+        if insn.startswith("push"):
             size += 8
-        elif fde["start"] <= address < fde["end"] and (
-                found := re.fullmatch(r"(sub|and) +(.*),%rsp", insn)):
+        elif found := re.fullmatch(r"(sub|and) +(.*),%rsp", insn):
             amount = int(found[2].removeprefix("$"), 16)
             size += amount if found[1] == "sub" else (1 << 64) - amount
     return size
 
 
 def frame_sizes(kernel, program, functions):
+    def owner(fde):
+        return program.function_at(fde["end"] - 1)
+
     sizes = dict.fromkeys(functions, 0)
-    for fde in by_readelf(kernel.vmlinux):
-        function = program.function_at(fde["end"] - 1)
-        if function not in sizes:
-            continue
+    for fde in by_readelf(kernel.vmlinux,
+                          wanted=lambda fde: owner(fde) in sizes):
+        function = owner(fde)
         cfas = [cfa.partition("+") for _, (cfa, _) in fde["rows"]]
         if {register for register, *_ in cfas} == {SP[kernel.target.arch]}:
-            sizes[function] = max(int(offset) for *_, offset in cfas)
+            size = max(int(offset) for *_, offset in cfas)
         else:
             assert kernel.target.arch == "x86_64", program.names[function]
-            sizes[function] = realigned_size(kernel, fde)
+            size = realigned_size(kernel, fde)
+        sizes[function] = max(sizes[function], size)
     return sizes
 
 
 def test_under_one_kibibyte(kernel, capsys):
-    program = Program(kernel.target, kernel.vmlinux)
-    own = own_functions(kernel, program)
+    program = whole_kernel(kernel.target, kernel.vmlinux)
+    objects = {name: functions_of(kernel, program, name)
+               for name in own_objects(kernel)}
+    own = set().union(*objects.values())
     sizes = frame_sizes(kernel, program, own)
+    reached = set()
 
     @functools.cache
     def deepest(function):
         """There is no recursion, or this would not end."""
+        reached.add(function)
         below = [deepest(callee) for callee in program.calls[function] & own]
         size, chain = max(below, default=(0, []))
         here = size + sizes[function], [program.names[function], *chain]
@@ -73,3 +90,8 @@ def test_under_one_kibibyte(kernel, capsys):
     with capsys.disabled():
         print(f"\n{kernel.name}: {size} bytes of stack:", *chain)
     assert len(chain) > 3 and size < LIMIT
+    # A walk is all that an architecture's code is for. If one of its objects
+    # is not among the direct calls, then its frames have not been counted.
+    assert not [name for name, functions in objects.items()
+                if name.startswith("arch/") and not functions & reached]
+    print("UNREACHED", [(n, [(program.names[f], sizes[f]) for f in fs - reached]) for n, fs in objects.items()])

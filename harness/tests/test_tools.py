@@ -30,11 +30,13 @@ def check_decoded(kernel, module, linux, action):
         assert re.search(rf"\b{name}[\w.]* \(\S+\.[chS]:\d+", decoded), name
 
 
-@pytest.mark.parametrize("action", ["oops", "null_call"])
+@pytest.mark.parametrize("action", [
+    "oops", pytest.param("null_call", marks=pytest.mark.slow)])
 def test_decode_stacktrace(kernel, module, linux, action):
     check_decoded(kernel, module, linux, action)
 
 
+@pytest.mark.slow
 @pytest.mark.arch("x86_64", "arm64")
 def test_decode_stacktrace_of_an_overflow(kernel, module, linux):
     check_decoded(kernel, module, linux, "overflow")

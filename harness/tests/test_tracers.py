@@ -29,6 +29,11 @@ def return_probes(functions=NESTED):
             f"write {TRACING}/events/kprobes/enable 1"]
 
 
+# Takes back what those two do, and empties the buffer.
+UNTRACE = [f"write {TRACING}/current_tracer nop",
+           *(f"truncate {TRACING}/{file}" for file in (
+               "set_event", "kprobe_events", "set_ftrace_filter", "trace"))]
+
 TRACERS = {
     "function": tracer("function"),
     "function_graph": tracer("function_graph"),
@@ -37,10 +42,18 @@ TRACERS = {
 }
 
 
+@pytest.fixture(scope="module")
+def sampled(kernel):
+    return qemu.boot_for_all(
+        kernel, "sample", {name: [*setup, SAMPLE, HITS, *UNTRACE]
+                           for name, setup in TRACERS.items()},
+        cpus=1, icount=True)
+
+
+@pytest.mark.early
 @pytest.mark.parametrize("name", TRACERS)
-def test_known_chain(kernel, name, capsys):
-    console = qemu.boot(kernel, f"sample-{name.split()[0]}",
-                        [*TRACERS[name], SAMPLE, HITS], cpus=1, icount=True)
+def test_known_chain(kernel, sampled, name, capsys):
+    console = sampled[name]
     assert not re.search("guest: error|WARNING|BUG", console.text)
     line = console.after(SAMPLE)
     found = {key: int(value)
@@ -59,6 +72,7 @@ def test_known_chain(kernel, name, capsys):
     assert found["reliable"] > SAMPLES / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["function", "function_graph"])
 def test_workload(kernel, module, judge, name):
     # With the timer's own path traced, so slow a guest would do no work.
