@@ -122,7 +122,8 @@ class Console:
 def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
          files: Sequence[Path] = (), cmdline: str = "", cpus: int = 0,
          icount: bool = False, panics: bool = False,
-         limit: int = TIME_LIMIT, in_turns: bool = False) -> Console:
+         limit: int = TIME_LIMIT, in_turns: bool = False,
+         arguments: Sequence[str] = ()) -> Console:
     if not icount:
         cmdline = f"{kernel.target.real_time} {cmdline}"
     log = kernel.log(name)
@@ -130,7 +131,8 @@ def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
                            accel="tcg,thread=single" if in_turns else "tcg")
     for _ in range(2):
         text = step(f"Booting for {name} ({kernel.name})",
-                    [*command, *(ICOUNT if icount else ())], log, limit=limit)
+                    [*command, *(ICOUNT if icount else ()), *arguments], log,
+                    limit=limit)
         if not STALE_BREAKPOINT.search(text):
             break
     if ("Kernel panic" if panics else "guest: $ exit") not in text:

@@ -4,13 +4,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -105,6 +109,73 @@ static int stacks_round(void)
 	return 0;
 }
 
+/* The filter looks at an argument, or the kernel would cache its answer. */
+static int seccomp_round(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0x5ecc03, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
+	int status;
+
+	if (!fork()) {
+		if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+			_exit(1);
+		for (int i = 0; i < 500; i++)
+			getppid();
+		_exit(0);
+	}
+	return wait(&status) < 0 || status;
+}
+
+static int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	return write(fd, text, strlen(text)) < 0 || close(fd);
+}
+
+static int calls_round(void)
+{
+	return write_text("/sys/module/judge_target/parameters/call", "usual");
+}
+
+static int unusual_round(void)
+{
+	return write_text("/sys/module/judge_target/parameters/call", "unusual");
+}
+
+static int false_hint_round(void)
+{
+	return write_text("/sys/module/judge_target/parameters/call", "false-hint");
+}
+
+#define PATCH	"/sys/kernel/livepatch/judge_patch"
+
+/* Wait for each transition to end: until then, the kernel refuses the next step. */
+static int livepatch_round(void)
+{
+	int fd = open("/judge_patch.ko", O_RDONLY);
+
+	if (syscall(SYS_finit_module, fd, "", 0) || close(fd))
+		return -1;
+	for (char busy = '1'; busy == '1'; usleep(20000)) {
+		fd = open(PATCH "/transition", O_RDONLY);
+		if (read(fd, &busy, 1) != 1 || close(fd))
+			return -1;
+	}
+	usleep(200000);
+
+	if (write_text(PATCH "/enabled", "0"))
+		return -1;
+	while (syscall(SYS_delete_module, "judge_patch", 0))
+		usleep(20000);
+	return 0;
+}
+
 static const struct {
 	const char *name;
 	int (*round)(void);
@@ -113,6 +184,11 @@ static const struct {
 	{ "network", network_round },
 	{ "module", module_round },
 	{ "stacks", stacks_round },
+	{ "seccomp", seccomp_round },
+	{ "calls", calls_round },
+	{ "unusual", unusual_round },
+	{ "false-hint", false_hint_round },
+	{ "livepatch", livepatch_round },
 };
 
 /* It goes on in the background until stop_workers(), and then says how far it got. */

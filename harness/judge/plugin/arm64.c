@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "judge.h"
+
+enum { LR = 30, SP = 31 };
+
+#define GDB_PSTATE	33
+#define PSTATE_I	0x80
+
+#define VECTOR_SIZE	0x80
+#define NR_VECTORS	16
+
+static struct reg xregs, elr;
+
+/* Weak, as the other architectures' QEMUs lack it. */
+#pragma weak aarch64_cpu_gdb_read_register
+
+static void init(bool big_endian)
+{
+	xregs = find_reg("vmstate_arm_cpu", "env.xregs");
+	elr = find_reg("vmstate_arm_cpu", "env.elr_el");
+}
+
+static bool is_kernel(u64 pc)
+{
+	return pc >> 63;
+}
+
+static u32 word_at(const u8 *code)
+{
+	u32 word;
+
+	memcpy(&word, code, sizeof(word));
+	return word;
+}
+
+static bool is_marker(const u8 *code, size_t size)
+{
+	return word_at(code) == MARKER_ARM64;
+}
+
+/* The masks take in the forms that authenticate a pointer. */
+static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer *transfer)
+{
+	u32 word = word_at(code);
+
+	transfer->link = transfer->addr + 4;
+	if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
+		transfer->kind = CALL;
+	else if ((word & 0xfffff000) == 0xd65f0000)
+		transfer->kind = RETURN;
+	else if ((word & 0xfffff000) == 0xd69f0000)
+		transfer->kind = EXCEPTION_RETURN;
+}
+
+static bool is_vector(struct cpu *cpu, u64 pc)
+{
+	return pc - map.vectors < NR_VECTORS * VECTOR_SIZE && pc % VECTOR_SIZE == 0;
+}
+
+static bool interrupted(struct cpu *cpu, struct place at, struct place *from, bool *is_nmi)
+{
+	*from = (struct place){ read_reg(cpu, elr, 1), at.sp };
+	return true;
+}
+
+static u64 get_sp(struct cpu *cpu)
+{
+	return read_reg(cpu, xregs, SP);
+}
+
+static u64 argument(struct cpu *cpu, int nr)
+{
+	return read_reg(cpu, xregs, nr);
+}
+
+static u64 get_link(struct cpu *cpu, u64 sp)
+{
+	return read_reg(cpu, xregs, LR);
+}
+
+/* Where the kernel masks interrupts by their priority, the PMU's still comes. */
+static bool takes_interrupts(struct cpu *cpu)
+{
+	static struct byte_array *pstate;
+
+	pstate = pstate ?: g_byte_array_new();
+	pstate->size = 0;
+	aarch64_cpu_gdb_read_register(cpu->state, pstate, GDB_PSTATE);
+	return !(pstate->data[0] & PSTATE_I);
+}
+
+const struct isa isa_arm64 = {
+	init, is_kernel, is_marker, decode, is_vector, interrupted, get_sp, argument, get_link,
+	takes_interrupts,
+	.call_size = 4,
+};

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each task's true stack of calls.
+ *
+ * A call or an exception opens a frame. The frame closes when the CPU arrives at its
+ * return address with its SP, by whatever instruction. That covers retpolines, which
+ * return in order to jump, and tracers' hooks, which finish a return for a function.
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <search.h>
+
+#include "judge.h"
+
+/* A context switch pushes less than this, and two tasks' SPs are further apart. */
+#define SWITCH_FRAME	256
+
+bool sampling;
+
+static void *tasks;
+
+static int compare_tasks(const void *a, const void *b)
+{
+	const struct task *one = a, *other = b;
+
+	return (one->address > other->address) - (one->address < other->address);
+}
+
+static struct task *add_task(struct task *task)
+{
+	struct task **node = tsearch(task, &tasks, compare_tasks);
+
+	if (!node)
+		err(1, "judge");
+	return *node;
+}
+
+struct task *task_at(u64 address)
+{
+	static struct task *spare;
+	struct task *task;
+
+	spare = spare ?: allocate(sizeof(*spare));
+	spare->address = address;
+	task = add_task(spare);
+	if (task == spare)
+		spare = NULL;
+	return task;
+}
+
+static struct frame *top(struct task *task)
+{
+	return task->depth ? &task->frames[task->depth - 1] : NULL;
+}
+
+struct frame *last_interrupted(struct task *task)
+{
+	for (int i = task->depth; i--;) {
+		if (task->frames[i].kind == INTERRUPTED)
+			return &task->frames[i];
+	}
+	return NULL;
+}
+
+static void push(struct task *task, struct frame frame)
+{
+	if (task->depth == MAX_DEPTH)
+		errx(1, "judge: more than %d frames, at %" PRIx64, MAX_DEPTH, frame.pc);
+	task->frames[task->depth++] = frame;
+}
+
+static void clear(struct task *task)
+{
+	for (; task->depth; task->depth--)
+		verdict_abandon(top(task)->claims);
+}
+
+/* The handler of a breakpoint may have made a call on behalf of the code that it stopped. */
+static void resume(struct cpu *cpu, struct frame stopped, struct place at)
+{
+	u64 link = isa->link(cpu, at.sp);
+
+	if (isa->pushed ? at.sp == stopped.sp - isa->pushed :
+			  link != stopped.link && link == stopped.pc + isa->call_size)
+		push(cpu->task, (struct frame){ CALLED, link, stopped.sp });
+}
+
+/* Is @frame over, now that @transfer has led to @at? */
+static bool is_over(const struct frame *frame, int transfer, struct place at)
+{
+	switch (frame->kind) {
+	case CALLED:
+		if (at.pc == frame->pc)
+			return at.sp >= frame->sp || transfer == RETURN;
+		/* A return to another place: ftrace has redirected it, or the task is new. */
+		return transfer == RETURN && (at.sp == frame->sp || !frame->pc) &&
+		       !(map_flags(at.pc) & HOOK);
+	case DOOMED:
+		return at.sp >= frame->sp;
+	case DETOURED:
+		return transfer == RETURN ? at.sp > frame->sp : map_flags(at.pc);
+	default:
+		return transfer == EXCEPTION_RETURN;
+	}
+}
+
+static void close_frames(struct cpu *cpu, int transfer, struct place at)
+{
+	struct task *task = cpu->task;
+	struct claim *claims[4];
+	size_t nr_claims = 0;
+	bool closed = false;
+
+	while (task->depth && nr_claims < ARRAY_SIZE(claims)) {
+		struct frame *frame = top(task);
+		bool over = is_over(frame, transfer, at);
+
+		if (over || (transfer == RETURN && !closed)) {
+			claims[nr_claims++] = frame->claims;
+			frame->claims = NULL;
+		}
+		if (!over)
+			break;
+
+		task->depth--;
+		closed = true;
+		if (frame->kind == CALLED)
+			break;
+		if (frame->kind == INTERRUPTED) {
+			transfer = NO_TRANSFER;
+			if (isa->is_kernel(frame->pc))
+				resume(cpu, *frame, at);
+		} else {
+			/* The return, if there was one, is that of the frame beneath. */
+			closed = false;
+		}
+	}
+
+	/* Only a retpoline or a return into a hook closes nothing. */
+	if (transfer == RETURN && !closed && sampling && task->depth &&
+	    !(map_flags(at.pc) & HOOK) && !(isa->pushed && at.sp < top(task)->sp))
+		fprintf(out, "lost %" PRIx64 " %" PRIx64 "\n", at.pc, top(task)->pc);
+
+	for (size_t i = 0; i < nr_claims; i++) {
+		if (claims[i])
+			verdict_settle(claims[i], task, at.pc);
+	}
+}
+
+static void finish_switch(struct cpu *cpu)
+{
+	cpu->task->on_cpu = false;
+	cpu->task->left_cpu = now;
+	cpu->task = cpu->next_task;
+	cpu->next_task = NULL;
+}
+
+/* The last block, and any transfer at its end, have led to @at. */
+static void arrive(struct cpu *cpu, struct place at)
+{
+	const struct transfer *transfer = cpu->transfer;
+	int kind = transfer ? transfer->kind : NO_TRANSFER;
+	struct frame *frame = top(cpu->task);
+
+	if (transfer && transfer->has_slot && at.pc == transfer->addr + 4)
+		return;
+	cpu->transfer = NULL;
+
+	if (cpu->next_task && frame == cpu->switch_frame &&
+	    at.sp - cpu->switch_sp + SWITCH_FRAME > 2 * SWITCH_FRAME) {
+		finish_switch(cpu);
+		frame = top(cpu->task);
+	}
+
+	if (kind == CALL || kind == DOOMED_CALL) {
+		/* A call of the next instruction only reads the PC. */
+		if (at.pc != transfer->link)
+			push(cpu->task, (struct frame){ kind == CALL ? CALLED : DOOMED,
+							transfer->link, at.sp + isa->pushed });
+	} else if (kind == DETOUR) {
+		push(cpu->task, (struct frame){ DETOURED, transfer->link, at.sp });
+	} else if (frame && (kind || frame->kind != CALLED || frame->pc == at.pc)) {
+		if (!kind && isa->makes_up_links && frame->kind == INTERRUPTED &&
+		    map_flags(at.pc) == TEXT)
+			push(cpu->task, (struct frame){ CALLED, isa->link(cpu, at.sp), at.sp });
+		else
+			close_frames(cpu, kind, at);
+	}
+}
+
+/* An NMI may come at the first instruction of another handler, and return there. */
+static bool is_resumed(struct cpu *cpu, struct place at)
+{
+	const struct frame *frame = top(cpu->task);
+
+	return cpu->transfer && cpu->transfer->kind == EXCEPTION_RETURN && frame &&
+	       frame->pc == at.pc && frame->sp == at.sp;
+}
+
+/* The CPU is about to run the instruction at @at. */
+void calls_follow(struct cpu *cpu, struct place at)
+{
+	struct frame frame = { INTERRUPTED };
+	struct place from;
+
+	if (cpu->held_at == at.pc)
+		return;
+	if (!at.is_vector || is_resumed(cpu, at) ||
+	    !isa->interrupted(cpu, at, &from, &frame.is_nmi)) {
+		arrive(cpu, at);
+		return;
+	}
+
+	/* After an exception in its delay slot, a branch runs again. */
+	if (cpu->transfer && cpu->transfer->has_slot && cpu->transfer->addr == from.pc)
+		cpu->transfer = NULL;
+
+	frame.held_at = cpu->held_at;
+	frame.aimed = cpu->held_at && cpu->aimed;
+	if (isa->is_kernel(from.pc)) {
+		calls_follow(cpu, from);
+		frame.link = isa->pushed ? 0 : isa->link(cpu, from.sp);
+	} else {
+		clear(cpu->task);
+	}
+	cpu->transfer = NULL;
+	cpu->held_at = 0;
+
+	frame.pc = from.pc;
+	frame.sp = from.sp;
+	frame.time = now;
+	push(cpu->task, frame);
+}
+
+void calls_switch(struct cpu *cpu)
+{
+	/* A CPU's first task gets its name only now. */
+	if (!cpu->task->address) {
+		struct task *named = task_at(isa->argument(cpu, 0));
+
+		cpu->task->address = named->address;
+		*named = *cpu->task;
+		cpu->task = named;
+	}
+
+	cpu->next_task = task_at(isa->argument(cpu, 1));
+	cpu->next_task->on_cpu = true;
+	cpu->switch_frame = top(cpu->task);
+	cpu->switch_sp = isa->sp(cpu);
+}
+
+/* A new task starts with a return from the context switch, to a place that we learn then. */
+void calls_fork(struct cpu *cpu)
+{
+	struct task *task = task_at(isa->argument(cpu, 0));
+
+	clear(task);
+	push(task, (struct frame){ CALLED });
+}
+
+static void finish_task(const void *node, VISIT visit, int depth)
+{
+	if (visit == postorder || visit == leaf)
+		clear(*(struct task * const *)node);
+}
+
+void calls_finish(void)
+{
+	twalk(tasks, finish_task);
+}

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the plugin wrote, with symbols in place of addresses."""
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from .layout import Layout
+from ..process import Failure
+
+REAL = "from-regs", "for-livepatch", "saved", "blocked"
+FORGED = "missing", "added", "doubled"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two stacks, from the innermost frame."""
+    kind: str
+    trace: tuple[str, ...]
+    truth: tuple[str, ...]
+
+    def __str__(self) -> str:
+        rows = [(f"The trace ({self.kind})", "The true stack"),
+                *reversed(list(itertools.zip_longest(
+                    self.trace[::-1], self.truth[::-1], fillvalue="")))]
+        return "".join(f"{'*' if i and one != other else ' '} {one:48} "
+                       f"{other}\n" for i, (one, other) in enumerate(rows))
+
+
+class Record:
+    def __init__(self, file: Path, layout: Layout) -> None:
+        self.counts: Counter[str] = Counter()
+        self.wrong: Counter[Comparison] = Counter()     # yet called reliable
+        self.passed: Counter[Comparison] = Counter()    # though forged
+        # Verdict and function, for samples outside generated code and thunks.
+        self.unreliable: Counter[tuple[str, str]] = Counter()
+        # Returns that the judge could not account for.
+        self.lost: Counter[str] = Counter()
+        self.unjudged: list[str] = []
+
+        self._layout = layout
+        self._loaded: dict[range, str] = {}
+        lines = file.read_text().splitlines()
+        if lines[-1:] != ["end"]:
+            raise Failure(f"the judge did not finish {file}")
+        for line in lines[:-1]:
+            self._take(*line.split())
+
+    def _name(self, text: str) -> str:
+        address = int(text, 16)
+        return self._layout.name(address) or next(
+            (f"{name}+{address - span.start:#x}"
+             for span, name in reversed(self._loaded.items())
+             if address in span), hex(address))
+
+    def _take(self, what: str, *words: str) -> None:
+        if what == "count":
+            self.counts[words[0]] = int(words[1])
+        elif what == "symbol":
+            span = range(int(words[0], 16), int(words[1], 16))
+            # A module's symbols are kept until others take their place, as a
+            # trace may be found wrong only after it has gone.
+            self._loaded.pop(span, None)
+            self._loaded[span] = words[2]
+        elif what in ("wrong", "passed"):
+            cut = words.index("/")
+            getattr(self, what)[Comparison(
+                words[0], tuple(map(self._name, words[1:cut])),
+                tuple(map(self._name, words[cut + 1:])))] += 1
+        elif what == "unreliable":
+            function = self._name(words[1]).partition("+")[0]
+            self.unreliable[words[0], function] += 1
+        elif what == "lost":
+            self.lost[" in place of ".join(map(self._name, words))] += 1
+        else:
+            self.unjudged.append(self._name(words[0]))
+
+    @property
+    def reliable_share(self) -> float:
+        """Of the samples at random places outside generated code and thunks."""
+        return self.counts["ordinary-reliable"] / self.counts["ordinary"]
+
+    def caught_share(self, kind: str) -> float:
+        caught = self.counts[f"{kind}-wrong"]
+        return caught / (caught + self.counts[f"{kind}-right"])
+
+    def mistakes(self, limit: int = 10) -> str:
+        return "".join(f"\n{count} times:\n{comparison}" for comparison, count
+                       in self.wrong.most_common(limit))
+
+    def __str__(self) -> str:
+        count = self.counts
+        lines = [
+            f"{count['samples']} samples, {count['aimed']} of them aimed; "
+            f"{sum(count[f'{kind}-right'] for kind in REAL)} traces were "
+            f"reliable and right, {self.wrong.total()} reliable but wrong",
+            f"{self.reliable_share:.3%} of {count['ordinary']} were reliable, "
+            f"and {count['exempt-reliable']} of {count['exempt']} in "
+            "generated code and thunks",
+            *(f"{times:8} {verdict:12} {function}" for (verdict, function),
+              times in self.unreliable.most_common(12)),
+            "Forgeries caught: " + ", ".join(
+                f"{count[f'{kind}-wrong']} of "
+                f"{count[f'{kind}-wrong'] + count[f'{kind}-right']} {kind}"
+                for kind in FORGED),
+            f"Instructions of assembly: {count['assembly']} judged, "
+            f"{len(self.unjudged)} that could have been but were not",
+            *(f"    {name}" for name in self.unjudged)]
+        return "\n".join(lines)

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Booting a guest that takes samples, with the judge in its emulator."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .layout import Layout
+from .record import Record
+from .. import qemu, shared, tree
+from ..kernel import Kernel
+from ..process import output
+
+HERE = Path(__file__).parent
+
+
+@dataclass
+class Trial:
+    console: qemu.Console
+    record: Record
+
+
+def wait_for(samples: int) -> str:
+    """A line of script that waits until there have been so many in all."""
+    return f"await /sys/module/judge_sampler/parameters/samples {samples}"
+
+
+@functools.cache
+def _layout(kernel: Kernel) -> Layout:
+    return Layout(kernel)
+
+
+@shared.once
+def _modules(kernel: Kernel) -> list[Path]:
+    folder = kernel.build_modules("judge", sources=HERE / "guest")
+    return [*folder.glob("*.ko"), qemu.demo_module(kernel)]
+
+
+@shared.once
+def _plugin() -> Path:
+    file = tree.workspace() / "judge.so"
+    output(["gcc", "-O2", "-flto", "-g", "-Wall", "-Werror", "-D_GNU_SOURCE",
+            "-shared", "-fPIC", "-fvisibility=hidden", "-o", file,
+            *sorted(HERE.glob("plugin/*.c"))])
+    return file
+
+
+def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
+        cpu_model: str = "", cmdline: str = "", cpus: int = 1,
+        aim: bool = True, preparation: Sequence[str] = ()) -> Trial:
+    """Sample while `script` runs, and until the workers that it started stop."""
+    layout = _layout(kernel)
+    folder = shared.own(kernel.dir / "trials" / name)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "map").write_text(layout.map)
+    options = [str(_plugin()), f"map={folder / 'map'}",
+               f"out={folder / 'record'}", *([] if aim else ["aim=off"])]
+    arguments = ["-plugin", ",".join(word.replace(",", ",,")
+                                     for word in options)]
+
+    walk = layout.by_name["stack_trace_save_tsk_reliable"]
+    console = qemu.boot(
+        kernel, name,
+        # A sample takes so long that perf would take fewer and fewer.
+        ["write /proc/sys/kernel/perf_cpu_time_max_percent 0",
+         "insmod /judge_target.ko", *preparation,
+         f"insmod /judge_sampler.ko save_reliable={walk:#x}",
+         *script, "stop", "rmmod judge_sampler"],
+        _modules(kernel), f"nokaslr {cmdline}", cpus, icount=True, limit=limit,
+        arguments=arguments + (["-cpu", cpu_model] if cpu_model else []))
+    return Trial(console, Record(folder / "record", layout))

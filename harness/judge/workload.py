@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the guest does while it is sampled."""
+
+import re
+
+from .trial import wait_for
+from ..kernel import Kernel
+from ..process import output
+from ..qemu import TRACING
+
+# vfs_*, vma_*, folio_*, tcp_*, ip_*, target_* and more, in one pattern, as each
+# takes long. With the timer's own path traced too, the guest would do no work.
+TRACED = "[fitv][acfmop]*"
+
+# The second calls the first, and the last two are joined by a tail call.
+RETURN_PROBED = ("tcp_sendmsg_locked", "tcp_sendmsg", "vfs_write",
+                 "do_nanosleep", "target_sleepy", "target_dispatch",
+                 "target_attached")
+
+# A probe on every instruction of this one meets pushes, calls and returns.
+PROBED_THROUGHOUT = "ksys_write"
+
+# The kernel refuses a probe on some instructions, such as a delay slot.
+ADD_PROBE = f"append {TRACING}/kprobe_events"
+PROBE_HITS = f"cat {TRACING}/kprobe_profile"
+
+
+def workers(kernel: Kernel) -> list[str]:
+    return ["fork", "network", "module", "seccomp", "calls",
+            *(["livepatch"] if "CONFIG_LIVEPATCH" in kernel.options else [])]
+
+
+def _instructions(kernel: Kernel, function: str) -> list[int]:
+    """Their offsets."""
+    listing = output([f"{kernel.target.cross}objdump", "--no-show-raw-insn",
+                      f"--disassemble={function}", kernel.vmlinux])
+    rows = re.findall(r"^ *([0-9a-f]+):\t(.*)", listing, re.M)
+    start = int(rows[0][0], 16)
+    return [int(address, 16) - start for address, _ in rows]
+
+
+def _probes(kernel: Kernel) -> list[str]:
+    events = [*(f"r:{name} {name}" for name in RETURN_PROBED),
+              *(f"p:at_{offset} {PROBED_THROUGHOUT}+{offset}"
+                for offset in _instructions(kernel, PROBED_THROUGHOUT)),
+              # x86 turns a probe that has no neighbours into a jump.
+              *(f"p:alone_{offset} vfs_read+{offset}"
+                for offset in _instructions(kernel, "vfs_read")[4::8])]
+    return [f"{ADD_PROBE} {event}" for event in events]
+
+
+def preparation(kernel: Kernel) -> list[str]:
+    """The lines of script that would take too long while sampled."""
+    return [f"write {TRACING}/set_ftrace_filter {TRACED}", *_probes(kernel)]
+
+
+def script(kernel: Kernel, samples: int) -> list[str]:
+    """A fifth of the samples under each setting of the tracers."""
+    def tracer(name: str) -> str:
+        return f"write {TRACING}/current_tracer {name}"
+
+    settings = [[f"start {name}" for name in workers(kernel)],
+                [tracer("function")], [tracer("function_graph")],
+                [f"write {TRACING}/events/kprobes/enable 1"], [tracer("nop")]]
+    lines = []
+    for nth, setting in enumerate(settings, 1):
+        lines += [*setting, wait_for(samples * nth // len(settings))]
+    return [*lines, PROBE_HITS]
