@@ -19,6 +19,7 @@ VARIANTS = {
     "debug": ("unwind", "faults", "lockdep", "kasan", "lies", "bpf"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
+    "no-padding": ("unwind", "users", "livepatch", "no-padding"),
     "frame-pointer": ("unwind", "frame-pointer"),
     "assembly": ("unwind", "assembly"),
     "no-sym32": ("unwind",),

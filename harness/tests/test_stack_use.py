@@ -94,4 +94,3 @@ def test_under_one_kibibyte(kernel, capsys):
     # is not among the direct calls, then its frames have not been counted.
     assert not [name for name, functions in objects.items()
                 if name.startswith("arch/") and not functions & reached]
-    print("UNREACHED", [(n, [(program.names[f], sizes[f]) for f in fs - reached]) for n, fs in objects.items()])

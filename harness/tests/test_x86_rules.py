@@ -17,6 +17,7 @@ pytestmark = pytest.mark.arch("x86_64")
 
 NO_RULE = ("unknown",)
 SP, BP = 7, 6
+NON_STANDARD = "machine_real_restart", "handle_interrupted_saferet"
 
 
 class Ranges:
@@ -116,7 +117,7 @@ def as_readelf(rule):
 def kind_of_difference(function, rule, theirs, code, nth, agreed):
     """The two last agreed at instruction `agreed`, and differ at `nth`."""
     cause, here = code[agreed][1], code[nth][1]
-    if rule == NO_RULE and function in (None, "machine_real_restart"):
+    if rule == NO_RULE and function in (None, *NON_STANDARD):
         return ("STACK_FRAME_NON_STANDARD" if function
                 else "a weak function that was replaced")
     if rule == NO_RULE:

@@ -113,7 +113,29 @@ unwind_arch_thunk_rule(const struct unwind_frame_info *frame)
 }
 #endif
 
-/* An exception's registers have just become the frame's. Undo what a tracer did to them. */
+/*
+ * @regs and @exact are the caller's, as read from the pt_regs at @entry_regs, and
+ * are yet to be checked. Correct them if the exception's handler may be changing
+ * that pt_regs. Return a reason to doubt them, or 0.
+ */
+#ifdef unwind_arch_fix_caller
+enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
+					   unsigned long entry_regs, unsigned long *regs,
+					   bool *exact);
+#else
+static inline enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
+							 unsigned long entry_regs,
+							 unsigned long *regs, bool *exact)
+{
+	return UNWIND_RELIABLE;
+}
+#endif
+
+/*
+ * An exception's registers have just become the frame's. Undo what a tracer did to
+ * them. This comes after the checks that make a walk end, so it must leave SP
+ * alone, and it cannot make the frame exact.
+ */
 #ifndef unwind_arch_fix_frame
 static inline void unwind_arch_fix_frame(struct unwind_frame_info *frame)
 {
@@ -136,9 +158,9 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 				    unsigned long addr,
 				    struct unwind_stack *stack);
 
-/* May the last frame's SP, or a pt_regs of user mode, be at @addr? */
+/* May the last frame's SP be at @addr, or if @user, a pt_regs of user mode? */
 bool unwind_arch_is_root(const struct unwind_frame_info *frame,
-			 unsigned long addr);
+			 unsigned long addr, bool user);
 
 /*
  * The CFI failed for the reason @why. Return a rule to go on with, which may
@@ -149,6 +171,14 @@ unwind_arch_fallback(const struct unwind_frame_info *frame,
 		     enum unwind_verdict why, struct unwind_rule *scratch);
 
 /* What the core supplies. */
+
+/* A return address may lie beyond its function, after a noreturn call. */
+static inline unsigned long unwind_lookup_pc(const struct unwind_frame_info *frame)
+{
+	return UNW_PC(frame) - !frame->exact;
+}
+
+const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search);
 
 enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 				    unsigned long addr, unsigned long *value);

@@ -221,12 +221,35 @@ static void accept(struct unwind_frame_info *frame, const struct caller *caller)
 }
 
 /* @root is where the stack ends, if the rules are right. */
-static enum unwind_verdict end_at(struct unwind_frame_info *frame, unsigned long root)
+static enum unwind_verdict end_at(struct unwind_frame_info *frame, unsigned long root, bool user)
 {
-	if (!unwind_arch_is_root(frame, root))
+	if (!unwind_arch_is_root(frame, root, user))
 		return UNWIND_BAD_END;
 	frame->done = true;
+	frame->user = user;
 	return UNWIND_RELIABLE;
+}
+
+/* @entry_regs is where an exception has saved the caller's registers, or 0. */
+static enum unwind_verdict go_to(struct unwind_frame_info *frame, const struct unwind_rule *rule,
+				 struct caller *caller, unsigned long entry_regs)
+{
+	enum unwind_verdict error;
+
+	error = recover_regs(frame, rule, caller);
+	if (error)
+		return error;
+
+	if (entry_regs) {
+		error = unwind_arch_fix_caller(frame, entry_regs, caller->regs, &caller->exact);
+		if (error)
+			unwind_cfi_doubt(frame, error);
+	}
+
+	error = check_sp(frame, rule, caller) ?: check_pc(frame, rule, caller);
+	if (!error)
+		accept(frame, caller);
+	return error;
 }
 
 /* Apply a CALL or REGS rule. If that fails, the frame stays as it was. */
@@ -245,15 +268,10 @@ static enum unwind_verdict apply(struct unwind_frame_info *frame,
 	if (error)
 		return error;
 
-	if (entry_regs && unwind_arch_user_mode(mode)) {
-		error = end_at(frame, entry_regs);
-		frame->user = !error;
-	} else {
-		error = recover_regs(frame, rule, &caller) ?: check_sp(frame, rule, &caller) ?:
-			check_pc(frame, rule, &caller);
-		if (!error)
-			accept(frame, &caller);
-	}
+	if (entry_regs && unwind_arch_user_mode(mode))
+		error = end_at(frame, entry_regs, true);
+	else
+		error = go_to(frame, rule, &caller, entry_regs);
 	if (error)
 		return error;
 
@@ -261,8 +279,11 @@ static enum unwind_verdict apply(struct unwind_frame_info *frame,
 	frame->entry_regs = (struct pt_regs *)entry_regs;
 	frame->partial_regs = rule->regs[UNWIND_REG_FP].how != UNWIND_AT;
 	frame->guessed = rule->flags & UNWIND_RULE_GUESS;
-	if (entry_regs && !frame->done)
+	if (entry_regs && !frame->done) {
 		unwind_arch_fix_frame(frame);
+		/* check_sp() has counted on this. */
+		frame->exact &= caller.exact;
+	}
 	return UNWIND_RELIABLE;
 }
 
@@ -305,7 +326,7 @@ enum unwind_verdict unwind_cfi_follow(struct unwind_frame_info *frame)
 			recover_sp(frame, rule);
 		return apply(frame, rule);
 	case UNWIND_RULE_END:
-		return end_at(frame, UNW_SP(frame));
+		return end_at(frame, UNW_SP(frame), false);
 	case UNWIND_RULE_NONE:
 		if (!unwind_cfi_is_text(pc))
 			return UNWIND_WILD_PC;

@@ -48,12 +48,6 @@ unwind_get_reg(const struct unwind_frame_info *frame, unsigned int reg,
 	return UNWIND_RELIABLE;
 }
 
-/* A return address may lie beyond its function, after a noreturn call. */
-static inline unsigned long unwind_lookup_pc(const struct unwind_frame_info *frame)
-{
-	return UNW_PC(frame) - !frame->exact;
-}
-
 /* expr.c */
 enum unwind_verdict unwind_cfi_evaluate(const struct unwind_frame_info *frame,
 					const u8 *expr, size_t size,
@@ -113,7 +107,6 @@ unwind_cfi_fill(struct unwind_frame_info *frame, unsigned long *pcs, unsigned lo
 /* What they need from the kernel around them. */
 extern bool unwind_cfi_disabled;
 const struct unwind_table *unwind_cfi_find_table(unsigned long pc);
-const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search);
 const struct unwind_table *unwind_cfi_boot_table(unsigned long pc, unsigned long sp);
 const struct unwind_rule *unwind_cfi_boot_rule(const struct unwind_frame_info *frame);
 bool unwind_cfi_is_text(unsigned long pc);

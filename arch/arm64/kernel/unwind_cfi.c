@@ -121,7 +121,7 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 	return id;
 }
 
-bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
 {
 	return addr == (unsigned long)task_pt_regs(frame->task);
 }

@@ -84,7 +84,7 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 	return UNWIND_NO_STACK;
 }
 
-bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
 {
 	/* kernel_entry leaves room for start_kernel()'s arguments. */
 	if (frame->task == &init_task)

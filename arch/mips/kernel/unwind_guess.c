@@ -115,7 +115,7 @@ const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *f
 {
 	if (UNW_SP(frame) == (unsigned long)irq_stack[raw_smp_processor_id()] + IRQ_STACK_START)
 		return &irq_stack_rule;
-	if (unwind_arch_is_root(frame, UNW_SP(frame)))
+	if (unwind_arch_is_root(frame, UNW_SP(frame), false))
 		return NULL;
 
 	*scratch = blank_guess;

@@ -93,7 +93,7 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 	return info.type;
 }
 
-bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
 {
 	struct unwind_stack stack;
 
@@ -105,9 +105,11 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long ad
 	case STACK_TYPE_UNKNOWN:
 		/* An NMI came before entry code had pushed anything of its own. */
 		return frame->exact;
-	default:
-		/* Entry from user mode begins on the entry stack or an IST stack. */
+	case STACK_TYPE_ENTRY:
 		return true;
+	default:
+		/* Exceptions from both modes come on an IST stack, so only CS can tell. */
+		return user;
 	}
 }
 

@@ -83,9 +83,22 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 	return UNWIND_NO_STACK;
 }
 
-bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr)
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
 {
 	return addr == machine.root;
+}
+
+enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
+					   unsigned long entry_regs, unsigned long *regs,
+					   bool *exact)
+{
+	*exact |= machine.exact_by_fix_caller;
+	return UNWIND_RELIABLE;
+}
+
+void unwind_arch_fix_frame(struct unwind_frame_info *frame)
+{
+	frame->exact |= machine.exact_by_fix_frame;
 }
 
 const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,

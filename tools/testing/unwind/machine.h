@@ -30,6 +30,8 @@ struct machine_state {
 	unsigned long root;
 	const struct unwind_table *table;
 	const struct unwind_rule *fallback;
+	/* The hook of that name makes the frame of every exception exact. */
+	bool exact_by_fix_caller, exact_by_fix_frame;
 };
 
 extern struct machine_state machine;

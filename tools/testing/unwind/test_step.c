@@ -15,6 +15,7 @@ enum {
 	BARE = TEXT + 0x88,	/* no CFI */
 	RECORD = TEXT + 0x98,	/* SP -> [local] FP -> [FP] [return address] [local] */
 	TRACER = TEXT + 0xa8,	/* no frame, the PC in LR, and LR in the scratch register */
+	BREAKPOINT = TEXT + 0xb8, /* as ENTRY, but the saved PC is not exact */
 };
 
 static unsigned long *task, *irq;
@@ -47,6 +48,8 @@ static void set_up(int root)
 				      DW_CFA_offset | COL_LR, 2));
 	asm_fde(entry, 0xa0, 16, BYTES(DW_CFA_def_cfa_offset, 0, DW_CFA_register, COL_PC, COL_LR,
 				       DW_CFA_register, COL_LR, COL_SCRATCH));
+	asm_fde(cie, 0xb0, 16, BYTES(DW_CFA_def_cfa_offset, 32, DW_CFA_offset | COL_PC, 4,
+				     DW_CFA_offset | COL_SP, 2));
 	build();
 
 	task = machine.stacks[TASK_STACK];
@@ -195,6 +198,20 @@ TEST(sp_must_rise)
 	put_regs(&task[8], ENTRY, &task[8], 0);
 	start(ENTRY, &task[8]);
 	EXPECT_WALK(UNWIND_BAD_SP, ENTRY);
+}
+
+TEST(no_hook_can_make_a_walk_endless)
+{
+	set_up(0);
+	put_regs(&task[8], BREAKPOINT, &task[8], 0);
+
+	machine.exact_by_fix_frame = true;
+	start(BREAKPOINT, &task[8]);
+	EXPECT_WALK(UNWIND_BAD_SP, BREAKPOINT);
+
+	machine.exact_by_fix_caller = true;
+	start(BREAKPOINT, &task[8]);
+	EXPECT_WALK(UNWIND_BAD_SP, BREAKPOINT);
 }
 
 TEST(ends_of_the_stack)

@@ -47,6 +47,7 @@ void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 #define unwind_arch_original_pc	unwind_arch_original_pc
 #define unwind_arch_thunk_rule	unwind_arch_thunk_rule
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
+#define unwind_arch_fix_caller	unwind_arch_fix_caller
 
 static inline int unwind_arch_column_reg(unsigned int column)
 {

@@ -38,6 +38,12 @@ extern struct machine_shape {
 /* The top byte of a return address is a signature. */
 #define unwind_arch_strip_return(pc)	((unsigned long)((long)((pc) << 8) >> 8))
 
+struct unwind_frame_info;
+
+void unwind_arch_fix_frame(struct unwind_frame_info *frame);
+#define unwind_arch_fix_frame	unwind_arch_fix_frame
+#define unwind_arch_fix_caller	unwind_arch_fix_caller
+
 int unwind_arch_column_reg(unsigned int column);
 void unwind_arch_capture(unsigned long *regs);
 
