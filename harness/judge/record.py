@@ -37,6 +37,8 @@ class Record:
         self.unreliable: Counter[tuple[str, str]] = Counter()
         # Returns that the judge could not account for.
         self.lost: Counter[str] = Counter()
+        # Instructions of assembly that ran while an interrupt could be taken.
+        self.judged: list[str] = []
         self.unjudged: list[str] = []
 
         self._layout = layout
@@ -74,7 +76,7 @@ class Record:
         elif what == "lost":
             self.lost[" in place of ".join(map(self._name, words))] += 1
         else:
-            self.unjudged.append(self._name(words[0]))
+            getattr(self, what).append(self._name(words[0]))
 
     @property
     def reliable_share(self) -> float:
@@ -92,7 +94,8 @@ class Record:
     def __str__(self) -> str:
         count = self.counts
         lines = [
-            f"{count['samples']} samples, {count['aimed']} of them aimed; "
+            f"{count['samples']} samples at {count['places']} places, "
+            f"{count['nmis']} from NMIs and {count['aimed']} aimed; "
             f"{sum(count[f'{kind}-right'] for kind in REAL)} traces were "
             f"reliable and right, {self.wrong.total()} reliable but wrong",
             f"{self.reliable_share:.3%} of {count['ordinary']} were reliable, "
@@ -104,7 +107,7 @@ class Record:
                 f"{count[f'{kind}-wrong']} of "
                 f"{count[f'{kind}-wrong'] + count[f'{kind}-right']} {kind}"
                 for kind in FORGED),
-            f"Instructions of assembly: {count['assembly']} judged, "
+            f"Instructions of assembly: {len(self.judged)} judged, "
             f"{len(self.unjudged)} that could have been but were not",
             *(f"    {name}" for name in self.unjudged)]
         return "\n".join(lines)

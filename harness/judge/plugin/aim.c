@@ -128,14 +128,14 @@ void aim_note_sample(struct cpu *cpu, const struct frame *frame)
 
 void aim_print(void)
 {
-	unsigned long judged = 0;
+	unsigned long places = 0;
 
 	for (u64 pc = map.start; pc < map.end; pc++) {
 		const struct spot *spot = map_spot(pc);
 
-		judged += spot->judged && (spot->flags & ASSEMBLY);
-		if (spot->ran && !spot->judged)
-			fprintf(out, "unjudged %" PRIx64 "\n", pc);
+		places += spot->judged;
+		if ((spot->flags & ASSEMBLY) && (spot->ran || spot->judged))
+			fprintf(out, "%s %" PRIx64 "\n", spot->judged ? "judged" : "unjudged", pc);
 	}
-	fprintf(out, "count assembly %lu\n", judged);
+	fprintf(out, "count places %lu\n", places);
 }

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Traces from all over a busy kernel, beside the emulator's stack of calls."""
+
+import re
+
+import pytest
+
+from .. import kernel as kernels, qemu
+from ..judge import trial, workload
+from ..judge.record import FORGED, REAL
+
+FEW = 25_000
+
+ITS = "indirect_target_selection=force"
+NO_SRSO = "spec_rstack_overflow=off"
+
+# The CPU model, the command line, and thunks that run only in such a mode.
+X86_MODES = {
+    "retpoline": ("", "pti=on", ["__x86_indirect_thunk_rax+0xa"]),
+    "lfence": ("", "spectre_v2=retpoline,lfence", []),
+    "none": ("", "mitigations=off", []),
+    "retbleed": ("EPYC", f"retbleed=unret {NO_SRSO}",
+                 ["retbleed_return_thunk+0x0"]),
+    "srso": ("EPYC", "", ["srso_return_thunk+0x0", "srso_safe_ret+0x5"]),
+    "srso-alias": ("EPYC-Milan", "", ["srso_alias_return_thunk+0x0"]),
+    "its": ("Skylake-Client", ITS, ["its_return_thunk+0x0"]),
+    "call-depth": ("Skylake-Client", "retbleed=stuff",
+                   ["call_depth_return_thunk+0x0"]),
+}
+
+
+def limit(samples):
+    return 2 * qemu.TIME_LIMIT + samples // 100
+
+
+def judge_workload(kernel, name, samples, capsys, **machine):
+    result = trial.run(kernel, name, workload.script(kernel, samples),
+                       limit(samples), preparation=workload.preparation(kernel),
+                       **machine)
+    with capsys.disabled():
+        print(f"\n{kernel.name}, {name}: {result.record}")
+    check_work_was_done(kernel, result.console)
+    check_traces(result.record, samples)
+    return result
+
+
+def check_work_was_done(kernel, console):
+    assert not re.search("WARNING: CPU|BUG|Oops", console.text)
+    assert not [command for command, text in console.parts
+                if "guest: error" in text
+                and not command.startswith(f"{workload.ADD_PROBE} p:")]
+    rounds = dict(re.findall(r"worker (\S+): (\d+) rounds", console.text))
+    assert all(int(rounds[name]) for name in workload.workers(kernel)), rounds
+
+    hits = dict(re.findall(r"guest: +(\w+) +(\d+) +\d+",
+                           console.after(workload.PROBE_HITS)))
+    assert all(int(hits[name]) for name in workload.RETURN_PROBED), hits
+    assert sum(int(count) > 0 for name, count in hits.items()
+               if name.startswith("at_")) >= 10, hits
+
+
+def check_traces(record, samples):
+    assert not record.wrong, record.mistakes()
+    assert not record.lost
+    assert not record.unjudged
+    assert record.counts["samples"] >= samples
+    assert all(record.counts[f"{kind}-right"] > 100 for kind in REAL)
+    assert all(record.caught_share(kind) >= 0.999 for kind in FORGED), \
+        "".join(map(str, record.passed))
+
+
+@pytest.mark.early
+@pytest.mark.parametrize("samples", [
+    FEW, pytest.param(1_000_000, marks=[
+        pytest.mark.slow, pytest.mark.targets("x86_64", "arm64", "mips64")])])
+def test_workload(kernel, samples, capsys):
+    record = judge_workload(kernel, f"judge-{samples}", samples, capsys).record
+    assert record.counts["places"] > 3000 and len(record.judged) > 200
+    assert record.counts["nmis"] > samples / 50 or kernel.target.arch == "mips"
+    # A few samples leave the share to chance.
+    assert record.reliable_share >= (0.999 if samples > FEW else 0.998)
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64", "arm64")
+def test_two_cpus(kernel, capsys):
+    judge_workload(kernel, "judge-smp", FEW, capsys, cpus=2)
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64")
+@pytest.mark.parametrize("variant, mode", [
+    (variant, mode) for variant in ("unwind", "no-padding")
+    for mode in X86_MODES if (variant, mode) != ("no-padding", "call-depth")])
+def test_mitigations(target, variant, mode, capsys):
+    cpu_model, cmdline, thunks = X86_MODES[mode]
+    result = judge_workload(kernels.built(target, variant), f"judge-{mode}",
+                            FEW, capsys, cpu_model=cpu_model, cmdline=cmdline)
+    assert set(thunks) <= set(result.record.judged)
+
+
+def judge_worker(kernel, worker, samples, **options):
+    return trial.run(kernel, f"judge-{worker}",
+                     [f"start {worker}", trial.wait_for(samples)],
+                     limit(samples), **options).record
+
+
+@pytest.mark.targets("x86_64")
+def test_a_frame_that_is_sized_at_run_time(kernel):
+    record = judge_worker(kernel, "unusual", 3000)
+    assert not record.wrong, record.mistakes()
+    assert record.unreliable["unknown", "target_sized_at_run_time"]
+
+
+@pytest.mark.targets("x86_64")
+def test_the_judge_can_fail(kernel):
+    """A hint is false, and interrupts come only by chance."""
+    record = judge_worker(kernel, "false-hint", 3000, aim=False)
+    assert record.wrong.total() > 100 and len(record.unjudged) > 100
+    assert re.search(r"^\* .* target_false_hint\+0x5$", record.mistakes(), re.M)
