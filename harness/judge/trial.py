@@ -21,9 +21,10 @@ class Trial:
     record: Record
 
 
-def wait_for(samples: int) -> str:
-    """A line of script that waits until there have been so many in all."""
-    return f"await /sys/module/judge_sampler/parameters/samples {samples}"
+def wait_for(samples: int) -> list[str]:
+    """The lines of script that wait for so many more."""
+    counter = "/sys/module/judge_sampler/parameters/samples"
+    return [f"write {counter} 0", f"await {counter} {samples}"]
 
 
 @functools.cache

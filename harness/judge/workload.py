@@ -63,6 +63,6 @@ def script(kernel: Kernel, samples: int) -> list[str]:
                 [tracer("function")], [tracer("function_graph")],
                 [f"write {TRACING}/events/kprobes/enable 1"], [tracer("nop")]]
     lines = []
-    for nth, setting in enumerate(settings, 1):
-        lines += [*setting, wait_for(samples * nth // len(settings))]
+    for setting in settings:
+        lines += [*setting, *wait_for(samples // len(settings))]
     return [*lines, PROBE_HITS]

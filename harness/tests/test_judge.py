@@ -101,7 +101,7 @@ def test_mitigations(target, variant, mode, capsys):
 
 def judge_worker(kernel, worker, samples, **options):
     return trial.run(kernel, f"judge-{worker}",
-                     [f"start {worker}", trial.wait_for(samples)],
+                     [f"start {worker}", *trial.wait_for(samples)],
                      limit(samples), **options).record
 
 

@@ -38,7 +38,7 @@ module_param(save_reliable, ulong, 0);
 MODULE_PARM_DESC(save_reliable, "The address of stack_trace_save_tsk_reliable()");
 
 static unsigned long samples;
-module_param(samples, ulong, 0400);
+module_param(samples, ulong, 0600);
 
 /* From kmalloc(): on MIPS, the emulator can read mapped memory only through the TLB. */
 struct buffers {
@@ -89,6 +89,7 @@ static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers 
 
 	samples++;
 	fill(b, MESSAGE_FOR_LIVEPATCH, nr, 2, nr < 0 ? "refused" : "");
+	b->message.in_nmi = cpu_to_le64(!!in_nmi());
 	judge_send(&b->message);
 	if (!b->message.wants_more)
 		return;
@@ -127,6 +128,11 @@ static void sample_blocked(struct sampler *sampler)
 	}
 	if (chosen == current)
 		return;
+#ifdef CONFIG_THREAD_INFO_IN_TASK
+	/* A zombie's stack has been freed, and its trace is rightly empty. */
+	if (!refcount_read(&chosen->stack_refcount))
+		return;
+#endif
 
 	nr = reliable_trace(chosen, b);
 	fill(b, MESSAGE_BLOCKED, nr, 0, nr < 0 ? "refused" : "");

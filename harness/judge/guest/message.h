@@ -37,6 +37,7 @@ struct message {
 	__le32 nr;		/* of pcs[] */
 	/* The judge's answer to the first trace of a sample. The other two cost far more. */
 	__le64 wants_more;
+	__le64 in_nmi;
 	__le64 task;		/* of a blocked trace */
 	__le64 blamed;		/* the PC that made the trace unreliable */
 	char text[64];		/* a symbol's name, or a verdict; empty if reliable */

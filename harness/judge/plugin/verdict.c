@@ -203,7 +203,6 @@ static bool is_exempt(struct cpu *cpu, const struct frame *last)
 static void count_sample(struct cpu *cpu, const struct frame *frame, bool reliable)
 {
 	nr_samples++;
-	nr_nmis += frame->is_nmi;
 	nr_aimed += frame->aimed;
 	aim_note_sample(cpu, frame);
 	if (!frame->aimed) {
@@ -230,6 +229,7 @@ bool verdict_judge(struct cpu *cpu, const struct message *message)
 
 	if (trace.kind == FOR_LIVEPATCH) {
 		count_sample(cpu, interrupted, reliable);
+		nr_nmis += !!message->in_nmi;
 	} else if (trace.kind == FROM_REGS) {
 		depth = interrupted - task->frames + 1;
 		if (!reliable && !interrupted->aimed && !is_exempt(cpu, interrupted))

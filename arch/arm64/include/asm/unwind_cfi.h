@@ -91,6 +91,10 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_FP];
 }
 
+/* Where return_to_handler keeps its return address, from what it passes to C. */
+#define unwind_arch_graph_slot(fregs, fp) \
+	(&arch_ftrace_regs(fregs)->lr)
+
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {
 	register unsigned long *x0 asm("x0") = regs;

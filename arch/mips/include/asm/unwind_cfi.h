@@ -69,6 +69,10 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_SP];
 }
 
+/* Where return_to_handler keeps its return address, from what it passes to C. */
+#define unwind_arch_graph_slot(fregs, fp) \
+	(&((struct pt_regs *)(fp))->regs[31])
+
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {
 	asm volatile("1:\t" __stringify(PTR_LA) " $2, 1b\n\t"

@@ -84,6 +84,10 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_SP] - sizeof(long);
 }
 
+/* Where return_to_handler keeps its return address, from what it passes to C. */
+#define unwind_arch_graph_slot(fregs, fp) \
+	((unsigned long *)ftrace_regs_get_stack_pointer(fregs) - 1)
+
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {
 	asm volatile("lea (%%rip), %%rax\n\t"
