@@ -110,3 +110,41 @@ def test_relocations_for_a_module_that_loads_later(kernel, modules, tmp_path):
         [patch, modules / "klp_target.ko"])
     assert "CONFIG_STRICT_MODULE_RWX" in kernel.options
     assert traces.guest_lines(console.after(VALUE)) == ["42"]
+
+
+@pytest.mark.slow
+@pytest.mark.arch("arm64")
+@pytest.mark.parametrize("erratum", [False, True],
+                         ids=["far branches", "erratum 843419"])
+def test_relocations_for_a_module_that_loads_again(kernel, modules, tmp_path,
+                                                   erratum):
+    patch = tmp_path / "klp_reload.ko"
+    klp_convert.convert(modules / patch.name, patch, "klp_target",
+                        {"target_secret", "target_helper"})
+    place = "cat /sys/module/{}/sections/.text".format
+    visit = ["insmod /klp_target.ko", place("klp_target"), VALUE,
+             "rmmod klp_target"]
+    # The patch loads above the spacer. The target then lands beside the patch
+    # if the spacer is there, and in the spacer's place if it is not.
+    script = ["insmod /klp_spacer.ko", "insmod /klp_reload.ko", "sleep 2",
+              place("klp_reload")]
+    script += 4 * [*visit, "rmmod klp_spacer", *visit, *visit,
+                   "insmod /klp_spacer.ko"]
+    console = qemu.boot(
+        kernel, "livepatch-reload", script,
+        [patch, modules / "klp_target.ko", modules / "klp_spacer.ko"],
+        arguments=["-cpu", "cortex-a53"] if erratum else [])
+
+    def answers(command):
+        return [traces.guest_lines(console.after(command, nth))[0]
+                for nth in range(script.count(command))]
+
+    assert erratum == ("ARM erratum 843419" in console.boot)
+    assert not re.search("guest: error|WARNING:|Internal error", console.text)
+    assert answers(VALUE) == 12 * ["42"]
+    start, = answers(place("klp_reload"))
+    distances = [abs(int(address, 16) - int(start, 16))
+                 for address in answers(place("klp_target"))]
+    # ADR reaches 1 MiB, and a branch 128 MiB.
+    assert all(distance < 1 << 20 for distance in distances[::3])
+    assert sum(distance > 128 << 20 for distance in distances) == 8
