@@ -31,12 +31,16 @@ def workers(kernel: Kernel) -> list[str]:
 
 
 def _instructions(kernel: Kernel, function: str) -> list[int]:
-    """Their offsets."""
+    """The offsets of those that may be probed."""
     listing = output([f"{kernel.target.cross}objdump", "--no-show-raw-insn",
                       f"--disassemble={function}", kernel.vmlinux])
     rows = re.findall(r"^ *([0-9a-f]+):\t(.*)", listing, re.M)
     start = int(rows[0][0], 16)
-    return [int(address, 16) - start for address, _ in rows]
+    # MIPS 6.12 never finishes with a probe on a branch whose delay slot is
+    # empty, and then skips the instruction under each later probe.
+    return [int(address, 16) - start
+            for (address, _), (_, following) in zip(rows, [*rows[1:], ("", "")])
+            if following != "nop" or kernel.target.arch != "mips"]
 
 
 def _probes(kernel: Kernel) -> list[str]:

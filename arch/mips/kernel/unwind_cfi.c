@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MIPS for the CFI unwinder. Its fallback is in unwind_guess.c. */
+#include <linux/kprobes.h>
 #include <linux/perf_event.h>
 #include <linux/sched/debug.h>
 #include <linux/sched/task_stack.h>
@@ -26,6 +27,28 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 	frame->regs[UNWIND_REG_AT] = regs->regs[1];
 	frame->known = BIT(UNWIND_NR_REGS) - 1;
 	frame->exact = true;
+}
+
+/*
+ * A kprobe is handled with interrupts on. One on a branch sets EPC to the target
+ * before the delay slot has run, and that may be where SP changes.
+ */
+enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
+					   unsigned long entry_regs, unsigned long *regs,
+					   bool *exact)
+{
+#ifdef CONFIG_KPROBES
+	unsigned long probed = raw_cpu_read(kprobe_ctlblk.kprobe_saved_epc), cause;
+
+	if (frame->task != current || !raw_cpu_read(current_kprobe) ||
+	    regs[UNWIND_REG_PC] == probed || is_kretprobe_trampoline(probed))
+		return UNWIND_RELIABLE;
+
+	if (unwind_cfi_read(frame, entry_regs + offsetof(struct pt_regs, cp0_cause), &cause) ||
+	    (cause & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_BP)
+		return UNWIND_UNVERIFIED;
+#endif
+	return UNWIND_RELIABLE;
 }
 
 /*

@@ -42,6 +42,7 @@ int analyse_prologue(unsigned long start, unsigned long end, int *ra_offset);
 
 void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
+#define unwind_arch_fix_caller	unwind_arch_fix_caller
 
 static inline int unwind_arch_column_reg(unsigned int column)
 {
