@@ -55,7 +55,8 @@ def _probes(kernel: Kernel) -> list[str]:
 
 def preparation(kernel: Kernel) -> list[str]:
     """The lines of script that would take too long while sampled."""
-    return [f"write {TRACING}/set_ftrace_filter {TRACED}", *_probes(kernel)]
+    return ["write /proc/sys/net/core/bpf_jit_enable 1",
+            f"write {TRACING}/set_ftrace_filter {TRACED}", *_probes(kernel)]
 
 
 def script(kernel: Kernel, samples: int) -> list[str]:
