@@ -419,6 +419,22 @@ def test_running_on_from_a_rejected_function(kernel):
 
 
 @pytest.mark.arch("arm64")
+@pytest.mark.parametrize("before, runs", [
+    ("ret; .word 0", False), ("mov x0, x1", True),
+    ("b 2f; .word 0; 2:", True), ("ret; .word 0; label:", True)])
+def test_data_that_looks_like_a_branch(kernel, before, runs):
+    """The word branches three instructions ahead, into the function."""
+    log, stats = assemble(kernel, f"""
+        SYM_CODE_START(header); {before}; .word 0x14000003
+        SYM_CODE_END(header)
+        SYM_FUNC_START(victim); mov x0, x1; mov x1, x2; ret
+        SYM_FUNC_END(victim)
+        """)
+    assert "cficheck:" not in log
+    assert runs == bool(re.search(r"^rejected \d+ victim", stats, re.M))
+
+
+@pytest.mark.arch("arm64")
 def test_a_callee_that_only_an_alternative_lets_return(kernel):
     assert rejected(
         kernel, spins="""1: alternative_if ARM64_HAS_PAN; ret

@@ -33,11 +33,12 @@ struct claim {
 #define CELL_DOUBTED	BIT(6)	/* its claim is not verified, though its function's may be */
 #define CELL_REPLACEMENT BIT(7)	/* it is part of an alternative */
 #define CELL_FORKS	BIT(8)	/* it is a stub, and we did not follow every way on from it */
+#define CELL_DATA	BIT(9)	/* the assembler says that it is not an instruction */
 
 /* spread.c notes on instructions without CFI what has passed through them. */
-#define CELL_UNFOLLOWED	BIT(9)
-#define CELL_UNBALANCED	BIT(10)
-#define CELL_SPOILT	BIT(11)
+#define CELL_UNFOLLOWED	BIT(10)
+#define CELL_UNBALANCED	BIT(11)
+#define CELL_SPOILT	BIT(12)
 
 #define CELL_ENTERED	(CELL_REACHED | CELL_ENTRY | CELL_STUB)
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Map each instruction of a file to the row that covers it. */
+#include <string.h>
+
 #include "cficheck.h"
 #include "dwarf.h"
 
@@ -193,6 +195,24 @@ static void add_function(struct code *code, struct unwind_fde fde)
 		code_reject(code, function, fde.start, error);
 }
 
+/*
+ * arm64's assemblers put the symbol $d where data starts within text. Any other symbol
+ * may be a way into code, so the data is taken to end there.
+ */
+static void mark_data(struct code *code)
+{
+	const struct symbol *symbols = code->image->symbols.at;
+
+	for (size_t i = 0; i + 1 < code->image->symbols.nr; i++) {
+		unsigned long addr = symbols[i].addr;
+
+		if (strncmp(symbols[i].name, "$d", 2) || (i && symbols[i - 1].addr == addr))
+			continue;
+		for (; addr < symbols[i + 1].addr && code_cell(code, addr); addr += INSN_SIZE)
+			code_cell(code, addr)->flags |= CELL_DATA;
+	}
+}
+
 static void map_text(struct code *code)
 {
 	array_for_each(section, code->image->sections) {
@@ -207,6 +227,7 @@ static void map_text(struct code *code)
 			cell->callee_kind = cell->callee_kind ?: callee_kind_by_name(symbol->name);
 		}
 	}
+	mark_data(code);
 	collect_patches(code);
 }
 

@@ -147,6 +147,17 @@ static void doubt_target(struct spread *s, const struct link *link)
 		function->rejected = true;
 }
 
+/*
+ * May a path that no walk has followed start here? Data and filler run only if other code
+ * leads to them. A word in the header of arm64's image looks like a branch, for example.
+ */
+static bool may_start_unfollowed(const struct cell *cell)
+{
+	if (cell->claim || cell_is_filler(cell))
+		return false;
+	return cell->flags & CELL_STUB ? cell->flags & CELL_FORKS : !(cell->flags & CELL_DATA);
+}
+
 /* None of this gives a warning: the cause has had its own, or is one that nobody can mend. */
 void spread_rejections(struct code *code)
 {
@@ -161,8 +172,7 @@ void spread_rejections(struct code *code)
 	array_for_each(link, s.links) {
 		const struct cell *cell = code_cell(code, link->from);
 
-		if (!cell->claim && !cell_is_filler(cell) &&
-		    (!(cell->flags & CELL_STUB) || cell->flags & CELL_FORKS))
+		if (may_start_unfollowed(cell))
 			pass_through(&s, link->from, CELL_UNFOLLOWED);
 	}
 	follow_links(&s, doubt_target);
