@@ -119,8 +119,9 @@ def test_relocations_for_a_module_that_loads_later(kernel, modules, tmp_path):
 def test_relocations_for_a_module_that_loads_again(kernel, modules, tmp_path,
                                                    erratum):
     patch = tmp_path / "klp_reload.ko"
-    klp_convert.convert(modules / patch.name, patch, "klp_target",
-                        {"target_secret", "target_helper"})
+    klp_convert.convert(
+        modules / patch.name, patch, "klp_target",
+        {"target_secret", "target_helper", "target_other_helper"})
     place = "cat /sys/module/{}/sections/.text".format
     visit = ["insmod /klp_target.ko", place("klp_target"), VALUE,
              "rmmod klp_target"]
@@ -133,6 +134,7 @@ def test_relocations_for_a_module_that_loads_again(kernel, modules, tmp_path,
     console = qemu.boot(
         kernel, "livepatch-reload", script,
         [patch, modules / "klp_target.ko", modules / "klp_spacer.ko"],
+        "oops=panic panic_on_warn=1",
         arguments=["-cpu", "cortex-a53"] if erratum else [])
 
     def answers(command):
@@ -140,7 +142,7 @@ def test_relocations_for_a_module_that_loads_again(kernel, modules, tmp_path,
                 for nth in range(script.count(command))]
 
     assert erratum == ("ARM erratum 843419" in console.boot)
-    assert not re.search("guest: error|WARNING:|Internal error", console.text)
+    assert "guest: error" not in console.text
     assert answers(VALUE) == 12 * ["42"]
     start, = answers(place("klp_reload"))
     distances = [abs(int(address, 16) - int(start, 16))

@@ -25,5 +25,9 @@ static int new_function(int how)
 {
 	int *address = address_of_secret();
 
-	return address == &target_secret ? *address + target_helper() : -1;
+	if (address != &target_secret)
+		return -1;
+
+	/* With only one callee, the loader would find its last PLT entry and use that again. */
+	return *address + target_helper() + target_other_helper();
 }

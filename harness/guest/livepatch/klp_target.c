@@ -24,6 +24,11 @@ noinline int target_helper(void)
 	return 2;
 }
 
+noinline int target_other_helper(void)
+{
+	return 0;
+}
+
 /* It has no frame, so a chain of frame records would leave out its caller. */
 static noinline __noclone void spin(void)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 
-/* Neither is exported. */
+/* None of these is exported. */
 extern int target_secret;
 int target_helper(void);
+int target_other_helper(void);
 
 int target_function(int how);
