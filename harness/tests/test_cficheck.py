@@ -162,16 +162,21 @@ BODIES = {
         "frame_push 0; stxp w0, x1, x2, [sp]; frame_pop": RA,
         "frame_push 0; str x0, [sp, #:lo12:elsewhere]; frame_pop": RA,
         "str x0, [x29, #8]": CALLERS_FP,
+        # On one path, or in one round, the check sees the exact address.
+        "frame_push 0; mov x2, sp; cbz x0, 1f; mov x2, x1; 1: str x0, [x2];"
+        "frame_pop": FP,
+        "frame_push 0, 16; add x1, sp, #24; 1: str x0, [x1], #-16;"
+        "cbnz x0, 1b; frame_pop": RA,
         # Stores that may.
         "frame_push 0; str x0, [sp, x1]; frame_pop": QUIET,
         "frame_push 0; add x1, x1, x29; str x0, [x1, #8]; frame_pop": QUIET,
         "frame_push 0; and x1, x29, #~15; str x0, [x1]; frame_pop": QUIET,
         "frame_push 0; csel x1, x29, x1, eq; str x0, [x1]; frame_pop": QUIET,
-        "frame_push 0; mov x2, sp; cbz x0, 1f; mov x2, x1; 1: str x0, [x2];"
+        "frame_push 0; mov x2, x1; cbz x0, 1f; mov x2, sp; 1: str x0, [x2];"
         "frame_pop": QUIET,
         "frame_push 0, 16; add x1, sp, #16; mov x2, #8; sub x1, x1, x2;"
         "str x0, [x1]; frame_pop": QUIET,
-        "frame_push 0, 16; add x1, sp, #24; 1: str x0, [x1], #-16;"
+        "frame_push 0, 16; add x1, sp, #24; b 1f; 1: str x0, [x1], #-16;"
         "cbnz x0, 1b; frame_pop": QUIET,
         "frame_push 0, 32; add x1, sp, #16; str x0, [x1, x2]; frame_pop": None,
         "frame_push 0, 64; add x1, sp, #16; 1: str x0, [x1], #8;"
