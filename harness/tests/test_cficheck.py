@@ -230,6 +230,10 @@ BODIES = {
         "LONG_S fp, 0(sp); .cfi_offset 30, 0; move fp, a0;"
         ".cfi_def_cfa_register 30; nop": SP,
         "rdpgpr ra, a0": RA,
+        "mfc0 v0, $12; mtc0 ra, $14": None,
+        "mfc0 ra, $14": RA,
+        ".word 0x4442f800, 0x44dff800 /* cfc1 v0; ctc1 ra */": None,
+        ".word 0x441f0000 /* mfc1 ra, f0 */": RA,
         f"{PUSH}; jal f0; {POP}": None,
         f"{PUSH}; sb a0, 9(sp); {POP}": RA,
         f"{PUSH}; .cfi_offset 31, -16; nop": RA,
