@@ -221,5 +221,5 @@ def test_a_planted_bug_is_found(linux, tmp_path, name, right, wrong, fault):
     assert source.read_text().count(right) == 1
     source.write_text(source.read_text().replace(right, wrong))
     program = build(linux, tmp_path, f"cficheck={source.parent}")
-    _, faults = compare(program, isa, seeded_words(linux, isa, 0, 10_000))
+    _, faults = compare(program, isa, seeded_words(linux, isa, 0, BATCH))
     assert fault in {line.partition(":")[0] for line in faults}
