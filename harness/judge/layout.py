@@ -14,6 +14,7 @@ from ..process import output
 SWITCH = "__switch_to_asm", "cpu_switch_to", "resume"
 HOOKS = ("return_to_handler", "arch_rethook_trampoline",
          "__kretprobe_trampoline")
+ESCAPES = "syscall_exit",     # from MIPS's sigreturn
 VECTORS = "idt_table", "vectors"
 THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_|retbleed_\w*ret"
                    r"|\w*_return_thunk$|entry_untrain_ret")
@@ -66,7 +67,8 @@ class Layout:
                 yield "assembly", address, self.end_of(address)
 
         for kind, names in (("switch", SWITCH), ("hook", HOOKS),
-                            ("fork", ("copy_thread",)), ("vectors", VECTORS)):
+                            ("fork", ("copy_thread",)), ("vectors", VECTORS),
+                            ("escape", ESCAPES)):
             yield from ((kind, at[name], at[name] + 1)
                         for name in names if name in at)
 

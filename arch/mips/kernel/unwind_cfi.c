@@ -30,19 +30,25 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 }
 
 /*
- * A kprobe is handled with interrupts on. One on a branch sets EPC to the target
- * before the delay slot has run, and that may be where SP changes.
+ * A kprobe is handled with interrupts on, and moves EPC to a copy of the probed
+ * instruction. One on a branch first sets EPC to the target, though the delay slot
+ * has not run, and that may be where SP changes.
  */
 enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
 					   unsigned long entry_regs, unsigned long *regs,
 					   bool *exact)
 {
 #ifdef CONFIG_KPROBES
+	struct kprobe *probe = frame->task == current ? raw_cpu_read(current_kprobe) : NULL;
 	unsigned long probed = raw_cpu_read(kprobe_ctlblk.kprobe_saved_epc), cause;
 
-	if (frame->task != current || !raw_cpu_read(current_kprobe) ||
-	    regs[UNWIND_REG_PC] == probed || is_kretprobe_trampoline(probed))
+	if (!probe || regs[UNWIND_REG_PC] == probed || is_kretprobe_trampoline(probed))
 		return UNWIND_RELIABLE;
+
+	if (regs[UNWIND_REG_PC] == (unsigned long)probe->ainsn.insn) {
+		regs[UNWIND_REG_PC] = (unsigned long)probe->addr;
+		return UNWIND_RELIABLE;
+	}
 
 	if (unwind_cfi_read(frame, entry_regs + offsetof(struct pt_regs, cp0_cause), &cause) ||
 	    (cause & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_BP)

@@ -172,6 +172,12 @@ static void arrive(struct cpu *cpu, struct place at)
 		frame = top(cpu->task);
 	}
 
+	while (frame && frame->kind == CALLED && (map_flags(at.pc) & ESCAPE)) {
+		verdict_abandon(frame->claims);
+		cpu->task->depth--;
+		frame = top(cpu->task);
+	}
+
 	if (kind == CALL || kind == DOOMED_CALL) {
 		/* A call of the next instruction only reads the PC. */
 		if (at.pc != transfer->link)

@@ -121,6 +121,7 @@ extern u64 now;				/* in blocks */
 #define HOOK		0x08		/* a tracer puts this in place of return addresses */
 #define SWITCH		0x10		/* the context switch: (prev, next) */
 #define FORK		0x20		/* a function that is passed each new task */
+#define ESCAPE		0x40		/* a function may jump here, and abandon its callers */
 
 /* A byte of vmlinux's text. */
 struct spot {
