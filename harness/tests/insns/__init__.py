@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from ...process import output
 
-# cficheck's number for the zero register, and for data that it does not follow.
+# cficheck's number for the zero register, and for data that is not followed.
 ZERO = 32
 # The size of a store that the instruction does not bound.
 UNBOUNDED = 1 << 20

@@ -266,9 +266,9 @@ static void single(u32 word, struct insn *insn)
 	bool vector = word & BIT(26), load = bits(word, vector ? 22 : 23, 22);
 	int size = vector && word & BIT(23) ? 16 : 1 << bits(word, 31, 30);
 	int offset = signed_bits(word, 20, 12);
+	bool can_extend = size < 4 || (size == 4 && !(word & BIT(22)));
 
-	if (word & BIT(23) && (vector ? bits(word, 31, 30) : size == 8 ||
-					(size == 4 && word & BIT(22)))) {
+	if (word & BIT(23) && (vector ? bits(word, 31, 30) : !can_extend)) {
 		not_understood(word, insn);
 	} else if (word & BIT(24)) {
 		moves(insn, word, RD, load, bits(word, 21, 10) * size, size);

@@ -49,7 +49,7 @@ static void build_index(struct encodings *table)
 		DECLARE_ARRAY(struct matcher, list) = {};
 
 		array_for_each(m, all) {
-			if ((top & m->mask >> 24) == m->value >> 24)
+			if ((top & (m->mask >> 24)) == m->value >> 24)
 				array_push(list, *m);
 		}
 		array_push(list, (struct matcher){});
