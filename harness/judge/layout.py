@@ -16,8 +16,8 @@ HOOKS = ("return_to_handler", "arch_rethook_trampoline",
          "__kretprobe_trampoline")
 ESCAPES = "syscall_exit",     # from MIPS's sigreturn
 VECTORS = "idt_table", "vectors"
-THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_|retbleed_\w*ret"
-                   r"|\w*_return_thunk$|entry_untrain_ret")
+THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_"
+                   r"|retbleed_\w*ret|\w*_return_thunk$|entry_untrain_ret")
 
 # Assembly that is written in C files.
 INLINE = re.compile(r"arch_rethook_trampoline$|__kretprobe_trampoline$|__SCT__"
@@ -43,8 +43,9 @@ class Layout:
     def _assembled(self) -> set[str]:
         """The symbols of the objects in vmlinux that come from a .S file."""
         folder = self.kernel.dir
-        objects = [name for archive in ("vmlinux.a", "lib/lib.a",
-                                        *map(str, folder.glob("arch/*/lib/*.a")))
+        archives = [folder / "vmlinux.a", folder / "lib/lib.a",
+                    *folder.glob("arch/*/lib/*.a")]
+        objects = [name for archive in archives
                    for name in output(["ar", "t", archive], folder).split()]
         assembled = []
         for path in {folder / name for name in objects}:

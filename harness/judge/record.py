@@ -51,10 +51,10 @@ class Record:
 
     def _name(self, text: str) -> str:
         address = int(text, 16)
-        return self._layout.name(address) or next(
-            (f"{name}+{address - span.start:#x}"
-             for span, name in reversed(self._loaded.items())
-             if address in span), hex(address))
+        for span, name in reversed(self._loaded.items()):
+            if address in span:
+                return f"{name}+{address - span.start:#x}"
+        return self._layout.name(address) or hex(address)
 
     def _take(self, what: str, *words: str) -> None:
         if what == "count":
@@ -80,7 +80,7 @@ class Record:
 
     @property
     def reliable_share(self) -> float:
-        """Of the samples at random places outside generated code and thunks."""
+        """Of the random samples outside generated code and thunks."""
         return self.counts["ordinary-reliable"] / self.counts["ordinary"]
 
     def caught_share(self, kind: str) -> float:

@@ -50,7 +50,7 @@ def _plugin() -> Path:
 def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
         cpu_model: str = "", cmdline: str = "", cpus: int = 1,
         aim: bool = True, preparation: Sequence[str] = ()) -> Trial:
-    """Sample while `script` runs, and until the workers that it started stop."""
+    """Sample while `script` runs, and until its workers have stopped."""
     layout = _layout(kernel)
     folder = shared.own(kernel.dir / "trials" / name)
     folder.mkdir(parents=True, exist_ok=True)

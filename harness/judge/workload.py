@@ -8,8 +8,9 @@ from ..kernel import Kernel
 from ..process import output
 from ..qemu import TRACING
 
-# vfs_*, vma_*, folio_*, tcp_*, ip_*, target_* and more, in one pattern, as each
-# takes long. With the timer's own path traced too, the guest would do no work.
+# vfs_*, vma_*, folio_*, tcp_*, ip_*, target_* and more. This is one pattern
+# because each takes long to set. If the timer's own path were traced too, the
+# guest would do no work.
 TRACED = "[fitv][acfmop]*"
 
 # The second calls the first, and the last two are joined by a tail call.
@@ -39,7 +40,7 @@ def _instructions(kernel: Kernel, function: str) -> list[int]:
     # MIPS 6.12 never finishes with a probe on a branch whose delay slot is
     # empty, and then skips the instruction under each later probe.
     return [int(address, 16) - start
-            for (address, _), (_, following) in zip(rows, [*rows[1:], ("", "")])
+            for (address, _), (_, following) in zip(rows, rows[1:])
             if following != "nop" or kernel.target.arch != "mips"]
 
 

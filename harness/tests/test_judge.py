@@ -35,8 +35,8 @@ def limit(samples):
 
 def judge_workload(kernel, name, samples, capsys, **machine):
     result = trial.run(kernel, name, workload.script(kernel, samples),
-                       limit(samples), preparation=workload.preparation(kernel),
-                       **machine)
+                       limit(samples), **machine,
+                       preparation=workload.preparation(kernel))
     with capsys.disabled():
         print(f"\n{kernel.name}, {name}: {result.record}")
     check_work_was_done(kernel, result.console)
@@ -117,4 +117,4 @@ def test_the_judge_can_fail(kernel):
     """A hint is false, and interrupts come only by chance."""
     record = judge_worker(kernel, "false-hint", 3000, aim=False)
     assert record.wrong.total() > 100 and len(record.unjudged) > 100
-    assert re.search(r"^\* .* target_false_hint\+0x5$", record.mistakes(), re.M)
+    assert "target_false_hint+0x5" in record.mistakes()

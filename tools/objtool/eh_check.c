@@ -14,13 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <linux/bits.h>
 #include <linux/objtool_types.h>
 #include <linux/string.h>
 
 #include <objtool/eh_values.h>
 #include <objtool/warn.h>
 
-#define ALL_REGS	((1U << CFI_NUM_REGS) - 1)
+#define ALL_REGS	(BIT(CFI_NUM_REGS) - 1)
 #define SP_AND_FP	(1U << CFI_SP | 1U << CFI_BP)
 
 struct path {

@@ -14,7 +14,7 @@
 #include <objtool/eh_values.h>
 
 #define WORD		8
-#define FAR		(1L << 40)	/* beyond any offset */
+#define FAR		0x10000000000L	/* beyond any offset */
 
 #define for_each_slot(slot, values) \
 	for (slot = (values)->slots; slot < (values)->slots + EH_NUM_SLOTS; slot++)
@@ -354,7 +354,7 @@ void eh_values_assume(struct eh_values *values, const struct eh_row *row)
 const char *eh_values_refute(const struct eh_values *values, const struct eh_row *row)
 {
 	if (eh_row_ends_stack(row))
-		return values->type == UNWIND_HINT_TYPE_END_OF_STACK ? NULL : "the end of the stack";
+		return values->type == UNWIND_HINT_TYPE_END_OF_STACK ? NULL : "the stack's end";
 	if (row->type == UNWIND_HINT_TYPE_UNDEFINED)
 		return NULL;
 

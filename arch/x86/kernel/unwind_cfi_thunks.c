@@ -90,8 +90,15 @@ static bool in_post_handler(const struct unwind_frame_info *frame)
 	return running_probe(frame, KPROBE_HIT_SSDONE);
 }
 #else
-#define is_before_probed(frame, ip)	false
-#define in_post_handler(frame)		false
+static bool is_before_probed(const struct unwind_frame_info *frame, unsigned long ip)
+{
+	return false;
+}
+
+static bool in_post_handler(const struct unwind_frame_info *frame)
+{
+	return false;
+}
 #endif
 
 #ifdef CONFIG_OPTPROBES
@@ -133,8 +140,6 @@ void unwind_arch_fix_frame(struct unwind_frame_info *frame)
 
 /* asm_exc_int3 copies what the CPU has pushed, to make room for an emulated call. */
 #define INT3_GAP	(6 * sizeof(long))
-
-extern const char asm_exc_int3_end[];
 
 static bool in_int3_stub(unsigned long pc)
 {

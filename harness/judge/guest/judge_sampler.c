@@ -57,7 +57,6 @@ struct sampler {
 static DEFINE_PER_CPU(struct sampler, samplers);
 
 /* Being global, it takes its argument as the ABI says. */
-void judge_send(struct message *message);
 noinline __noclone void judge_send(struct message *message)
 {
 	asm volatile(MARKER : : "r" (message) : "memory");
@@ -238,9 +237,14 @@ static void stop_nmis(void)
 }
 #endif
 
+static struct buffers *new_buffers(void)
+{
+	return kmalloc(sizeof(struct buffers), GFP_KERNEL | __GFP_NOFAIL);
+}
+
 static void announce(enum message_kind kind, unsigned long start, size_t size, const char *text)
 {
-	struct buffers *b = kmalloc(sizeof(*b), GFP_KERNEL | __GFP_NOFAIL);
+	struct buffers *b = new_buffers();
 
 	b->pcs[0] = start;
 	b->pcs[1] = start + size;
@@ -261,8 +265,9 @@ static void announce_module(struct module *mod)
 
 	announce_text(MESSAGE_TEXT_COMING, mod, MOD_TEXT);
 	announce_text(MESSAGE_TEXT_COMING, mod, MOD_INIT_TEXT);
-	for (const Elf_Sym *sym = symbols->symtab; sym < symbols->symtab + symbols->num_symtab;
-	     sym++) {
+	for (unsigned int i = 0; i < symbols->num_symtab; i++) {
+		const Elf_Sym *sym = &symbols->symtab[i];
+
 		if (ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_size)
 			announce(MESSAGE_SYMBOL, sym->st_value, sym->st_size,
 				 symbols->strtab + sym->st_name);
@@ -307,8 +312,8 @@ static int __init sampler_init(void)
 	for_each_online_cpu(cpu) {
 		struct sampler *sampler = per_cpu_ptr(&samplers, cpu);
 
-		sampler->for_timer = kmalloc(sizeof(struct buffers), GFP_KERNEL | __GFP_NOFAIL);
-		sampler->for_nmi = kmalloc(sizeof(struct buffers), GFP_KERNEL | __GFP_NOFAIL);
+		sampler->for_timer = new_buffers();
+		sampler->for_nmi = new_buffers();
 		prandom_seed_state(&sampler->random, cpu);
 		hrtimer_init(&sampler->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 		sampler->timer.function = tick;

@@ -44,4 +44,6 @@ struct message {
 	__le64 pcs[MAX_TRACE];
 };
 
+void judge_send(struct message *message);
+
 #endif

@@ -8,7 +8,6 @@
  * before it runs, and stepped through. A CPU is held by leaving the block again and again.
  * Each time costs an instruction's worth of emulated time, and so the timer comes due.
  */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "judge.h"
@@ -54,7 +53,7 @@ static bool can_be_sampled(struct cpu *cpu)
 	return true;
 }
 
-static _Noreturn void leave_block(struct cpu *cpu, u64 pc, uintptr_t host_pc)
+static void leave_block(struct cpu *cpu, u64 pc, uintptr_t host_pc)
 {
 	cpu->held_at = pc;
 	cpu->stalls = 0;
@@ -135,7 +134,7 @@ void aim_print(void)
 
 		places += spot->judged;
 		if ((spot->flags & ASSEMBLY) && (spot->ran || spot->judged))
-			fprintf(out, "%s %" PRIx64 "\n", spot->judged ? "judged" : "unjudged", pc);
+			fprintf(out, "%s %llx\n", spot->judged ? "judged" : "unjudged", pc);
 	}
 	fprintf(out, "count places %lu\n", places);
 }

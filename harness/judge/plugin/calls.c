@@ -7,7 +7,6 @@
  * return in order to jump, and tracers' hooks, which finish a return for a function.
  */
 #include <err.h>
-#include <inttypes.h>
 #include <search.h>
 
 #include "judge.h"
@@ -65,7 +64,7 @@ struct frame *last_interrupted(struct task *task)
 static void push(struct task *task, struct frame frame)
 {
 	if (task->depth == MAX_DEPTH)
-		errx(1, "judge: more than %d frames, at %" PRIx64, MAX_DEPTH, frame.pc);
+		errx(1, "judge: more than %d frames, at %llx", MAX_DEPTH, frame.pc);
 	task->frames[task->depth++] = frame;
 }
 
@@ -139,7 +138,7 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 	/* Only a retpoline or a return into a hook closes nothing. */
 	if (transfer == RETURN && !closed && sampling && task->depth &&
 	    !(map_flags(at.pc) & HOOK) && !(isa->pushed && at.sp < top(task)->sp))
-		fprintf(out, "lost %" PRIx64 " %" PRIx64 "\n", at.pc, top(task)->pc);
+		fprintf(out, "lost %llx %llx\n", at.pc, top(task)->pc);
 
 	for (size_t i = 0; i < nr_claims; i++) {
 		if (claims[i])
@@ -179,10 +178,13 @@ static void arrive(struct cpu *cpu, struct place at)
 	}
 
 	if (kind == CALL || kind == DOOMED_CALL) {
+		struct frame opened = {
+			kind == CALL ? CALLED : DOOMED, transfer->link, at.sp + isa->pushed
+		};
+
 		/* A call of the next instruction only reads the PC. */
 		if (at.pc != transfer->link)
-			push(cpu->task, (struct frame){ kind == CALL ? CALLED : DOOMED,
-							transfer->link, at.sp + isa->pushed });
+			push(cpu->task, opened);
 	} else if (kind == DETOUR) {
 		push(cpu->task, (struct frame){ DETOURED, transfer->link, at.sp });
 	} else if (frame && (kind || frame->kind != CALLED || frame->pc == at.pc)) {

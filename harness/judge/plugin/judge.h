@@ -23,10 +23,6 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define MAX_DEPTH		256
 
-typedef uint8_t u8;
-typedef uint32_t u32;
-typedef uint64_t u64;
-
 /* An instruction that changes the stack of calls. */
 struct transfer {
 	enum {

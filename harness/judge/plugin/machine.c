@@ -2,7 +2,6 @@
 /* The emulated machine's registers and memory, and what is where in the kernel's text. */
 #include <dlfcn.h>
 #include <err.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +45,7 @@ bool peek(struct cpu *cpu, u64 addr, void *data, size_t size)
 void poke(struct cpu *cpu, u64 addr, u64 word)
 {
 	if (cpu_memory_rw_debug(cpu->state, addr, &word, sizeof(word), true))
-		errx(1, "judge: cannot write to %" PRIx64, addr);
+		errx(1, "judge: cannot write to %llx", addr);
 }
 
 static void map_range(const char *kind, u64 start, u64 end)
@@ -61,7 +60,7 @@ static void map_range(const char *kind, u64 start, u64 end)
 			errx(1, "judge: the map has a range of the unknown kind '%s'", kind);
 	}
 	if (start < map.start || end > map.end)
-		errx(1, "judge: the %s at %" PRIx64 " is not in vmlinux", kind, start);
+		errx(1, "judge: the %s at %llx is not in vmlinux", kind, start);
 	for (u64 pc = start; pc < end; pc++)
 		map_spot(pc)->flags |= 1 << bit;
 }
@@ -75,7 +74,7 @@ void map_read(const char *path)
 
 	if (!file)
 		err(1, "judge: %s", path);
-	while (fscanf(file, "%15s %" SCNx64 " %" SCNx64, kind, &start, &end) == 3) {
+	while (fscanf(file, "%15s %llx %llx", kind, &start, &end) == 3) {
 		if (!strcmp(kind, "vmlinux")) {
 			map.start = start;
 			map.end = end;

@@ -7,7 +7,6 @@
  */
 #include <endian.h>
 #include <err.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,7 +67,7 @@ static void take_message(struct cpu *cpu)
 		map_module(start, end, false);
 		break;
 	case MESSAGE_SYMBOL:
-		fprintf(out, "symbol %" PRIx64 " %" PRIx64 " %s\n", start, end, message.text);
+		fprintf(out, "symbol %llx %llx %s\n", start, end, message.text);
 		break;
 	default:
 		poke(cpu, addr + offsetof(struct message, wants_more),
@@ -112,7 +111,7 @@ static void run_transfer(unsigned int index, void *transfer)
 	cpus[index].transfer = transfer;
 }
 
-static void translate(uint64_t id, struct qemu_plugin_tb *tb)
+static void translate(u64 id, struct qemu_plugin_tb *tb)
 {
 	size_t nr_insns = qemu_plugin_tb_n_insns(tb);
 	struct cpu *cpu = running_cpu();
@@ -150,7 +149,7 @@ static void translate(uint64_t id, struct qemu_plugin_tb *tb)
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, enter_block, 0, block);
 }
 
-static void finish(uint64_t id, void *unused)
+static void finish(u64 id, void *unused)
 {
 	calls_finish();
 	verdict_print();
@@ -159,7 +158,7 @@ static void finish(uint64_t id, void *unused)
 		warn("judge");
 }
 
-EXPORT int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+EXPORT int qemu_plugin_install(u64 id, const struct qemu_info *info, int argc, char **argv)
 {
 	const char *target = info->target_name;
 

@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <linux/types.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
 
 /* The interface for TCG plugins. */
 
@@ -21,21 +27,21 @@ struct qemu_plugin_insn;
 
 typedef void qemu_exec_callback(unsigned int vcpu, void *data);
 
-int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv);
+int qemu_plugin_install(u64 id, const struct qemu_info *info, int argc, char **argv);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
-					   void (*fn)(uint64_t id, struct qemu_plugin_tb *tb));
-void qemu_plugin_register_atexit_cb(uint64_t id, void (*fn)(uint64_t id, void *data), void *data);
+void qemu_plugin_register_vcpu_tb_trans_cb(u64 id,
+					   void (*fn)(u64 id, struct qemu_plugin_tb *tb));
+void qemu_plugin_register_atexit_cb(u64 id, void (*fn)(u64 id, void *data), void *data);
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *tb, qemu_exec_callback *fn,
 					  int flags, void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn, qemu_exec_callback *fn,
 					    int flags, void *data);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
-uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
+u64 qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn);
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
-uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
+u64 qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
 
 /*
  * That version of it can neither read a register nor raise an interrupt. The rest is
@@ -60,15 +66,15 @@ extern int singlestep;
 extern __thread void *current_cpu;
 
 void *qemu_get_cpu(int index);
-int cpu_memory_rw_debug(void *cpu, uint64_t addr, void *data, size_t size, bool write);
+int cpu_memory_rw_debug(void *cpu, u64 addr, void *data, size_t size, bool write);
 
 /* Leave the block that is running. Only the second sets the PC, and refunds the time. */
-_Noreturn void cpu_loop_exit(void *cpu);
-_Noreturn void cpu_loop_exit_restore(void *cpu, uintptr_t host_pc);
+void cpu_loop_exit(void *cpu);
+void cpu_loop_exit_restore(void *cpu, uintptr_t host_pc);
 
 /* arm64's PSTATE is not kept in one piece. */
 struct byte_array {
-	uint8_t *data;
+	u8 *data;
 	unsigned int size;
 };
 

@@ -9,7 +9,6 @@
  * returns, the claim must be the whole stack of that moment, or the trace was wrong.
  */
 #include <endian.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,12 +71,13 @@ static int true_stack(const struct task *task, int depth, u64 *pcs)
 static void print_pcs(const u64 *pcs, int nr)
 {
 	for (int i = 0; i < nr; i++)
-		fprintf(out, " %" PRIx64, pcs[i]);
+		fprintf(out, " %llx", pcs[i]);
 }
 
 static void decide(struct claim *claim, bool right)
 {
 	enum kind kind = claim->trace.kind;
+	bool forged = kind >= MISSING;
 
 	if (right)
 		counts[kind].right++;
@@ -85,7 +85,7 @@ static void decide(struct claim *claim, bool right)
 		counts[kind].wrong++;
 
 	/* Print what must not happen: a real trace that is wrong, or a forgery that passes. */
-	if (right == (kind >= MISSING)) {
+	if (right == forged) {
 		fprintf(out, "%s %s", right ? "passed" : "wrong", kind_names[kind]);
 		print_pcs(claim->trace.pcs, claim->trace.nr);
 		fputs(" /", out);
@@ -223,7 +223,7 @@ bool verdict_judge(struct cpu *cpu, const struct message *message)
 	int depth = task->depth - 1;
 
 	if (!interrupted) {
-		fprintf(out, "lost %" PRIx64 " 0\n", cpu->last_pc);
+		fprintf(out, "lost %llx 0\n", cpu->last_pc);
 		return false;
 	}
 
@@ -233,7 +233,7 @@ bool verdict_judge(struct cpu *cpu, const struct message *message)
 	} else if (trace.kind == FROM_REGS) {
 		depth = interrupted - task->frames + 1;
 		if (!reliable && !interrupted->aimed && !is_exempt(cpu, interrupted))
-			fprintf(out, "unreliable %s %" PRIx64 "\n", message->text,
+			fprintf(out, "unreliable %s %llx\n", message->text,
 				(u64)le64toh(message->blamed));
 	} else if (trace.kind == BLOCKED) {
 		task = task_at(le64toh(message->task));

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "judge.h"
@@ -38,7 +37,8 @@ static int displacement(const u8 *code)
 
 static bool is_marker(const u8 *code, size_t size)
 {
-	return size == 7 && !memcmp(code, "\x0f\x1f\x80", 3) && displacement(code + 3) == MARKER_X86;
+	return size == 7 && !memcmp(code, "\x0f\x1f\x80", 3) &&
+	       displacement(code + 3) == MARKER_X86;
 }
 
 static bool has_code(struct cpu *cpu, u64 addr, const char *code)
@@ -48,12 +48,18 @@ static bool has_code(struct cpu *cpu, u64 addr, const char *code)
 	return peek(cpu, addr, found, strlen(code)) && !memcmp(found, code, strlen(code));
 }
 
+/* REX, and the prefixes that a call, a jump or a return may have. */
+static bool is_prefix(u8 byte)
+{
+	return (byte & 0xf0) == 0x40 || memchr("\x2e\x3e\x65\x66\xf2\xf3", byte, 6);
+}
+
 static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer *transfer)
 {
 	const u8 *end = code + size;
 
 	transfer->link = transfer->addr + size;
-	while (code < end - 1 && ((*code & 0xf0) == 0x40 || (*code && strchr(".>ef\xf2\xf3", *code))))
+	while (code < end - 1 && is_prefix(*code))
 		code++;
 
 	switch (*code) {
@@ -92,7 +98,7 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 static int vector_of(struct cpu *cpu, u64 pc)
 {
 	static struct {
-		uint16_t low, segment, type, middle;
+		u16 low, segment, type, middle;
 		u32 high, unused;
 	} gates[256];
 
@@ -103,7 +109,7 @@ static int vector_of(struct cpu *cpu, u64 pc)
 		peek(cpu, map.vectors, gates, sizeof(gates));
 
 	for (size_t i = 0; i < ARRAY_SIZE(gates); i++) {
-		if (gates[i].low == (uint16_t)pc && gates[i].middle == (uint16_t)(pc >> 16))
+		if (gates[i].low == (u16)pc && gates[i].middle == (u16)(pc >> 16))
 			return i;
 	}
 	return -1;
@@ -123,7 +129,7 @@ static bool interrupted(struct cpu *cpu, struct place at, struct place *from, bo
 	} saved;
 
 	if (!peek(cpu, at.sp + 8 * has_error_code, &saved, sizeof(saved)))
-		errx(1, "judge: cannot read the frame of the exception at %" PRIx64, at.pc);
+		errx(1, "judge: cannot read the frame of the exception at %llx", at.pc);
 	*from = (struct place){ saved.ip, saved.sp, is_vector(cpu, saved.ip) };
 	*is_nmi = vector == NMI_VECTOR;
 	return true;

@@ -131,7 +131,9 @@ static struct eh_operand convert(const ZydisDecodedOperand *op)
 
 static bool covers(const struct eh_operand *a, const struct eh_operand *b)
 {
-	if (a->reg != b->reg || (a->type == EH_OP_REG) != (b->type == EH_OP_REG))
+	bool a_is_reg = a->type == EH_OP_REG, b_is_reg = b->type == EH_OP_REG;
+
+	if (a->reg != b->reg || a_is_reg != b_is_reg)
 		return false;
 	return a->type != EH_OP_MEM ||
 	       (a->offset <= b->offset && a->offset + a->size >= b->offset + b->size);

@@ -91,9 +91,8 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_FP];
 }
 
-/* Where return_to_handler keeps its return address, from what it passes to C. */
-#define unwind_arch_graph_slot(fregs, fp) \
-	(&arch_ftrace_regs(fregs)->lr)
+/* The offset in return_to_handler's frame of its return address. */
+#define UNWIND_GRAPH_SLOT	offsetof(struct __arch_ftrace_regs, lr)
 
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {

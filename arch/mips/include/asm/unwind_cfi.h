@@ -70,9 +70,8 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_SP];
 }
 
-/* Where return_to_handler keeps its return address, from what it passes to C. */
-#define unwind_arch_graph_slot(fregs, fp) \
-	(&((struct pt_regs *)(fp))->regs[31])
+/* The offset in return_to_handler's frame of its return address. */
+#define UNWIND_GRAPH_SLOT	offsetof(struct pt_regs, regs[31])
 
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {

@@ -37,6 +37,8 @@ enum {
 	UNWIND_IN_PT_REGS(di), UNWIND_IN_PT_REGS(dx),					\
 }
 
+extern const char asm_exc_int3_end[];
+
 struct unwind_frame_info;
 struct unwind_rule;
 
@@ -84,9 +86,8 @@ static inline unsigned long unwind_arch_hook_key(const unsigned long *regs)
 	return regs[UNWIND_REG_SP] - sizeof(long);
 }
 
-/* Where return_to_handler keeps its return address, from what it passes to C. */
-#define unwind_arch_graph_slot(fregs, fp) \
-	((unsigned long *)ftrace_regs_get_stack_pointer(fregs) - 1)
+/* The offset in return_to_handler's frame of its return address. */
+#define UNWIND_GRAPH_SLOT	sizeof(struct pt_regs)
 
 static __always_inline void unwind_arch_capture(unsigned long *regs)
 {
