@@ -9,7 +9,8 @@ from .. import kernel as kernels, qemu
 from ..judge import trial, workload
 from ..judge.record import FORGED, REAL
 
-FEW = 25_000
+# Each change of the tracers adds thousands more.
+FEW = 15_000
 
 ITS = "indirect_target_selection=force"
 NO_SRSO = "spec_rstack_overflow=off"

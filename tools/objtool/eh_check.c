@@ -22,7 +22,7 @@
 #include <objtool/warn.h>
 
 #define ALL_REGS	(BIT(CFI_NUM_REGS) - 1)
-#define SP_AND_FP	(1U << CFI_SP | 1U << CFI_BP)
+#define SP_AND_FP	(BIT(CFI_SP) | BIT(CFI_BP))
 
 struct path {
 	struct eh_values values;
