@@ -94,12 +94,22 @@ def test_a_write_to_a_register_that_the_rule_needs(assemble, before, register):
 
 
 @pytest.mark.parametrize("before, register, after", [
-    (FRAME, SP, "leave; ret"), ("nop", DRAP, "ret"),
+    ("nop", DRAP, "ret"),
     ("push %rbp; push %rax", FP, "pop %rax; pop %rbp; ret")],
-    ids=["SP", "scratch", "saved FP"])
+    ids=["scratch", "saved FP"])
 def test_a_write_to_one_that_it_does_not(assemble, before, register, after):
     forms = each(WRITES, **register)
     assert with_a_rule(assemble, before, forms, after) == forms
+
+
+def test_a_frame_pointer_allows_sp_only_to_fall(assemble):
+    """If SP may have risen, an interrupt may overwrite the frame."""
+    falls = ["sub %rax, %rsp", "sub sixteen(%rip), %rsp",
+             "sub %rax, %rsp; and $-32, %rsp; push %rax; call elsewhere",
+             "jz 1f; sub %rax, %rsp; 1: push %rax"]
+    others = [form for form in each(WRITES, **SP) if form not in falls]
+    others += ["sub %rax, %rsp; mov %rax, (%rsp)", "sub %rax, %rsp; pop %rax"]
+    assert with_a_rule(assemble, FRAME, falls + others, "leave; ret") == falls
 
 
 def test_other_ways_to_move_sp(assemble):

@@ -17,6 +17,9 @@ pytestmark = pytest.mark.arch("x86_64")
 
 NO_RULE = ("unknown",)
 SP, BP = 7, 6
+# ORC is false for a few bytes of each. The first has a pushf only on CPUs with
+# SMAP, and the second clears its caller's frame pointer.
+UNPROVEN = "__stack_chk_fail", "rewind_stack_and_make_dead"
 NON_STANDARD = "machine_real_restart", "handle_interrupted_saferet"
 
 
@@ -89,12 +92,15 @@ def with_both(kernel, tmp_path_factory):
     return folder / "vmlinux"
 
 
-def test_the_same_as_orc_at_every_byte(host_programs, with_both):
+def test_the_same_as_orc_wherever_it_is_proven(host_programs, with_both):
     ours, orc = our_rules(host_programs, with_both), orc_rules(with_both)
-    changes = sorted({*ours.addresses, *orc.addresses})
+    functions = Ranges(elf.symbols(with_both))
+    differences = [(functions[address], ours[address], orc[address])
+                   for address in sorted({*ours.addresses, *orc.addresses})
+                   if ours[address] != orc[address]]
     assert len(orc.addresses) > 100_000
-    assert not [(hex(address), ours[address], orc[address])
-                for address in changes if ours[address] != orc[address]][:20]
+    assert {(function, rule) for function, rule, _ in differences} == {
+        (function, NO_RULE) for function in UNPROVEN}, differences[:20]
 
 
 def compilers_rules(kernel, folder):

@@ -4,7 +4,8 @@
  *
  * A value is known only if every instruction that made it was understood. Memory is
  * the exception: a store through an address that is not known, or by a callee, is
- * taken to miss the slots that are followed.
+ * taken to miss the slots that are followed. That does not hold for SP, since calls
+ * and interrupts write beneath it: once SP is not known, no slot is.
  */
 #include <limits.h>
 #include <string.h>
@@ -57,6 +58,33 @@ static void forget(struct eh_values *values, enum eh_base base)
 		if (slot->address.base == base || slot->value.base == base)
 			*slot = (struct eh_slot){};
 	}
+	if (base == EH_LOWERED)
+		values->lowered_from = unknown;
+	else if (base == values->lowered_from.base)
+		forget(values, EH_LOWERED);
+}
+
+/* The highest that @address may be, in terms of another base than EH_LOWERED. */
+static struct eh_value at_most(const struct eh_values *values, struct eh_value address)
+{
+	return address.base == EH_LOWERED ? plus(values->lowered_from, address.offset) : address;
+}
+
+/* All that is known of SP now is that it is no higher than @limit. */
+static void lower_sp(struct eh_values *values, struct eh_value limit)
+{
+	/* Not only is a higher limit of no use: in a loop it could rise without end. */
+	bool is_useful = (limit.base == EH_CFA || limit.base == EH_ALIGNED) && limit.offset <= 0;
+
+	forget(values, EH_LOWERED);
+	values->lowered_from = is_useful ? limit : unknown;
+	values->regs[CFI_SP] = is_useful ? value_of(EH_LOWERED) : unknown;
+}
+
+static void check_sp_is_known(struct eh_values *values)
+{
+	if (values->type == UNWIND_HINT_TYPE_CALL && !is_address(values->regs[CFI_SP]))
+		memset(values->slots, 0, sizeof(values->slots));
 }
 
 /* Forget each slot that may overlap the bytes from @address + @from up to @address + @to. */
@@ -64,6 +92,10 @@ static void overwrite(struct eh_values *values, struct eh_value address, long fr
 {
 	struct eh_slot *slot;
 
+	if (address.base == EH_LOWERED) {
+		address = at_most(values, address);
+		from = -FAR;
+	}
 	if (!is_address(address))
 		return;
 
@@ -101,7 +133,7 @@ static void store(struct eh_values *values, struct eh_value address, struct eh_v
 {
 	struct eh_slot *slot = values->slots;
 
-	if (!is_address(address) || value.base == EH_UNKNOWN)
+	if (!is_address(address) || address.base == EH_LOWERED || value.base == EH_UNKNOWN)
 		return;
 
 	overwrite(values, address, 0, WORD);
@@ -152,7 +184,7 @@ static void align_sp(struct eh_values *values, long alignment)
 	struct eh_value sp = values->regs[CFI_SP];
 
 	if (sp.base != EH_CFA) {
-		values->regs[CFI_SP] = unknown;
+		lower_sp(values, at_most(values, sp));
 		return;
 	}
 	forget(values, EH_ALIGNED);
@@ -161,10 +193,16 @@ static void align_sp(struct eh_values *values, long alignment)
 	values->aligned_max = sp.offset;
 }
 
-void eh_values_clobber(struct eh_values *values, unsigned int regs)
+static void clobber(struct eh_values *values, unsigned int regs)
 {
 	for (; regs; regs &= regs - 1)
 		values->regs[__builtin_ctz(regs)] = unknown;
+}
+
+void eh_values_clobber(struct eh_values *values, unsigned int regs)
+{
+	clobber(values, regs);
+	check_sp_is_known(values);
 }
 
 void eh_values_apply(struct eh_values *values, const struct eh_effect *effect)
@@ -173,9 +211,12 @@ void eh_values_apply(struct eh_values *values, const struct eh_effect *effect)
 
 	for (int i = 0; i < effect->nr_writes; i++)
 		apply_write(values, &effect->writes[i]);
-	eh_values_clobber(values, effect->clobbers);
+	clobber(values, effect->clobbers);
+	if (effect->lowers_sp)
+		lower_sp(values, at_most(values, sp));
 	if (effect->sp_alignment)
 		align_sp(values, effect->sp_alignment);
+	check_sp_is_known(values);
 
 	/* An interrupt may overwrite what is below SP, but not while a pt_regs is popped. */
 	if (values->type == UNWIND_HINT_TYPE_CALL &&
@@ -194,6 +235,8 @@ void eh_values_call(struct eh_values *values)
 
 bool eh_values_merge(struct eh_values *values, const struct eh_values *other)
 {
+	struct eh_value sp = at_most(values, values->regs[CFI_SP]);
+	struct eh_value other_sp = at_most(other, other->regs[CFI_SP]);
 	struct eh_values old = *values;
 	struct eh_slot *slot;
 
@@ -201,6 +244,11 @@ bool eh_values_merge(struct eh_values *values, const struct eh_values *other)
 		if (!same(values->regs[reg], other->regs[reg]))
 			values->regs[reg] = unknown;
 	}
+	if (!same(values->lowered_from, other->lowered_from))
+		forget(values, EH_LOWERED);
+	/* As after an alloca() on one path only. */
+	if (values->regs[CFI_SP].base == EH_UNKNOWN && sp.base == other_sp.base)
+		lower_sp(values, sp.offset > other_sp.offset ? sp : other_sp);
 	for_each_slot(slot, values) {
 		if (!same(slot->value, load(other, slot->address)))
 			*slot = (struct eh_slot){};
@@ -209,6 +257,7 @@ bool eh_values_merge(struct eh_values *values, const struct eh_values *other)
 		forget(values, EH_ALIGNED);
 	if (values->type != other->type || values->signal != other->signal)
 		values->type = UNWIND_HINT_TYPE_UNDEFINED;
+	check_sp_is_known(values);
 
 	return memcmp(&old, values, sizeof(old));
 }
@@ -309,6 +358,7 @@ static void move_cfa(struct eh_values *values, int distance)
 	struct eh_slot *slot;
 
 	forget(values, EH_ALIGNED);
+	values->lowered_from = rebased(values->lowered_from, distance);
 	for (int reg = 0; reg < CFI_NUM_REGS; reg++)
 		values->regs[reg] = rebased(values->regs[reg], distance);
 	for_each_slot(slot, values) {

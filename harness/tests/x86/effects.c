@@ -229,6 +229,9 @@ static const char *disagreement(const unsigned char *bytes)
 	     operands[1].imm.value.s != -ours.sp_alignment ||
 	     __builtin_popcountl(ours.sp_alignment) != 1))
 		return "wrong alignment";
+	if (ours.lowers_sp &&
+	    (theirs.mnemonic != MNEMONIC(SUB) || operands[0].reg.value != ZYDIS_REGISTER_RSP))
+		return "wrong subtraction";
 	return NULL;
 }
 

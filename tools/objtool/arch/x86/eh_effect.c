@@ -173,6 +173,16 @@ static bool lea(struct decoder *d)
 	return copy(d, in_reg(d->reg), in_reg(address.reg), address.offset);
 }
 
+/* Is this sub with SP as its destination, and a register or memory as its source? */
+static bool subtracts_from_sp(const struct decoder *d)
+{
+	if (d->size != 8)
+		return false;
+	if (d->opcode == 0x29)
+		return !d->is_mem && rm(d, 8).reg == CFI_SP;
+	return d->opcode == 0x2b && d->reg == CFI_SP;
+}
+
 /* Opcodes 80, 81 and 83: arithmetic with an immediate. */
 static bool group_1(struct decoder *d, int size)
 {
@@ -241,6 +251,7 @@ static bool one_byte(struct decoder *d)
 			return true;
 		if (op & 4)
 			return clobber(d, R(AX));
+		d->effect->lowers_sp = subtracts_from_sp(d);
 		return op & 2 ? write_reg(d, d->reg, size) : write_e(d, size);
 	case 0x50 ... 0x57:
 		return push(d, in_reg(low_reg));

@@ -15,6 +15,7 @@ enum eh_base {
 	/* Addresses on a stack. */
 	EH_CFA,
 	EH_ALIGNED,		/* SP, as it was after it was last rounded down */
+	EH_LOWERED,		/* SP, as it was after it last fell by an unknown amount */
 	EH_OTHER_STACK,		/* where SP was last stored, as before a switch of stacks */
 };
 
@@ -35,6 +36,8 @@ struct eh_values {
 	struct eh_slot slots[EH_NUM_SLOTS];
 	/* EH_ALIGNED lies between these distances from the CFA. */
 	long aligned_min, aligned_max;
+	/* EH_LOWERED lies at or below this, which is based on EH_CFA or EH_ALIGNED. */
+	struct eh_value lowered_from;
 	/* The kind of frame, as in struct eh_row. */
 	int type, signal;
 };
