@@ -4,6 +4,7 @@
 import difflib
 import re
 from collections import Counter
+from itertools import filterfalse
 
 import pytest
 
@@ -26,19 +27,31 @@ OBJECTS = {
 SYSTEM_CALLS = {"mipsel": ["arch/mips/kernel/scall32-o32.o"],
                 "mips64": ["arch/mips/kernel/scall64-n64.o"]}
 
+X86_FIXED = "HEAD^{/^objtool: Generate}~1"
+
+# On x86 each stub pushes and clears the registers, and the padding moves.
+X86_MOVED = re.compile(r"(push|xor|(data16 |cs )*nop|xchg %ax,%ax|int3"
+                       r"|mov 0x8\(%rsp\),%rsi|mov %rdi,0x8\(%rsp\))")
+
 # On MIPS, for the two ways onto the IRQ stack and for each CPU's first C
-# function. And return_to_handler saves the link register.
-MIPS_ADDED = {"+ move s8,sp": 2, "- j": 2, "+ jal": 2}
-ADDED = {"x86_64": {}, "arm64": {"+ str x30, [sp, #88]": 1},
-         "mipsel": {**MIPS_ADDED, "+ sw ra,156(sp)": 1},
-         "mips64": {**MIPS_ADDED, "+ sd ra,248(sp)": 1}}
+# function. And return_to_handler keeps its return address in its frame.
+MIPS_ADDED = {"+ move s8,sp": 2, "- j": 2, "+ jal": 2, "+ move a0,sp": 1,
+              "- move ra,v0": 1}
+ADDED = {"x86_64": {},
+         "arm64": {"+ str x30, [sp, #88]": 1, "+ ldr x30, [sp, #88]": 1,
+                   "- mov x30, x0": 1},
+         "mipsel": {**MIPS_ADDED, "+ sw ra,156(sp)": 1, "+ lw ra,156(sp)": 1},
+         "mips64": {**MIPS_ADDED, "+ sd ra,248(sp)": 1, "+ ld ra,248(sp)": 1}}
 
 EVA = "CONFIG_CPU_MIPS32_3_5_FEATURES=y\nCONFIG_CPU_MIPS32_3_5_EVA=y\n"
 
 
 @pytest.fixture(scope="session")
-def upstream():
-    return tree.copy("upstream", "base")
+def upstream(target, linux):
+    """With the fixes that stand alone, if they change its entry code."""
+    commit = X86_FIXED if target.arch == "x86_64" else "base"
+    return tree.copy(f"upstream-{target.arch}",
+                     output(["git", "rev-parse", commit], linux).strip())
 
 
 def objects(target):
@@ -77,6 +90,9 @@ def option_off(target):
 def test_with_the_option_off_and_on(target, linux, upstream):
     off = check_unchanged(target, linux, upstream, "off", option_off(target))
     before, after = code(target, off), code(target, kernels.built(target).dir)
+    if target.arch == "x86_64":
+        before, after = (list(filterfalse(X86_MOVED.match, listing))
+                         for listing in (before, after))
     changes = Counter(line for line in difflib.ndiff(before, after)
                       if line[0] in "+-")
     assert len(before) > 500
