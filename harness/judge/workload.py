@@ -13,11 +13,6 @@ from ..qemu import TRACING
 # guest would do no work.
 TRACED = "[fitv][acfmop]*"
 
-# The second calls the first, and the last two are joined by a tail call.
-RETURN_PROBED = ("tcp_sendmsg_locked", "tcp_sendmsg", "vfs_write",
-                 "do_nanosleep", "target_sleepy", "target_dispatch",
-                 "target_attached")
-
 # A probe on every instruction of this one meets pushes, calls and returns.
 PROBED_THROUGHOUT = "ksys_write"
 
@@ -29,6 +24,16 @@ PROBE_HITS = f"cat {TRACING}/kprobe_profile"
 def workers(kernel: Kernel) -> list[str]:
     return ["fork", "network", "module", "seccomp", "calls",
             *(["livepatch"] if "CONFIG_LIVEPATCH" in kernel.options else [])]
+
+
+def return_probed(kernel: Kernel) -> list[str]:
+    # The second calls the first.
+    names = ["tcp_sendmsg_locked", "tcp_sendmsg", "vfs_write", "do_nanosleep",
+             "target_sleepy"]
+    # These are joined by a tail call. On MIPS each begins with ftrace's call,
+    # where no probe may be.
+    tail_call = ["target_dispatch", "target_attached"]
+    return names if kernel.target.arch == "mips" else names + tail_call
 
 
 def _instructions(kernel: Kernel, function: str) -> list[int]:
@@ -45,7 +50,7 @@ def _instructions(kernel: Kernel, function: str) -> list[int]:
 
 
 def _probes(kernel: Kernel) -> list[str]:
-    events = [*(f"r:{name} {name}" for name in RETURN_PROBED),
+    events = [*(f"r:{name} {name}" for name in return_probed(kernel)),
               *(f"p:at_{offset} {PROBED_THROUGHOUT}+{offset}"
                 for offset in _instructions(kernel, PROBED_THROUGHOUT)),
               # x86 turns a probe that has no neighbours into a jump.

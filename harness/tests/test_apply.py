@@ -260,7 +260,16 @@ def test_a_full_disk(either, monkeypatch, function, nth):
     assert state(either) == before
 
 
-def test_ctrl_c_is_obeyed_or_comes_too_late(either, patched, monkeypatch):
+@pytest.fixture
+def in_the_foreground():
+    """A background job ignores Ctrl-C."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
+
+
+def test_ctrl_c_is_obeyed_or_comes_too_late(either, patched, monkeypatch,
+                                            in_the_foreground):
     before = state(either)
     disturb(monkeypatch, "fsync", 100, press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):

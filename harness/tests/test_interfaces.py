@@ -121,7 +121,9 @@ def test_freed_init_text(kernel):
          "sleep 1", f"cat {TRACING}/trace", STATS], cpus=1)
     assert re.fullmatch(r"start_kernel\+0x0/0x\w+: none",
                         *lines(console, f"cat {RULE}"))
-    assert "=> start_kernel" in console.after(f"cat {TRACING}/trace")
+    # ftrace names a call that ends its function after the next function.
+    assert re.search(r"=> cpu_startup_entry(\nguest:  => \w+){3}",
+                     console.after(f"cat {TRACING}/trace"))
     assert traces.statistics(console.after(STATS))["last-failure"] == "none"
 
 

@@ -55,7 +55,7 @@ def check_work_was_done(kernel, console):
 
     hits = dict(re.findall(r"guest: +(\w+) +(\d+) +\d+",
                            console.after(workload.PROBE_HITS)))
-    assert all(int(hits[name]) for name in workload.RETURN_PROBED), hits
+    assert all(int(hits[name]) for name in workload.return_probed(kernel))
     assert sum(int(count) > 0 for name, count in hits.items()
                if name.startswith("at_")) >= 10, hits
 
@@ -118,4 +118,4 @@ def test_the_judge_can_fail(kernel):
     """A hint is false, and interrupts come only by chance."""
     record = judge_worker(kernel, "false-hint", 3000, aim=False)
     assert record.wrong.total() > 100 and len(record.unjudged) > 100
-    assert "target_false_hint+0x5" in record.mistakes()
+    assert "target_false_hint+0x9" in record.mistakes()

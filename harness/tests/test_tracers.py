@@ -68,8 +68,9 @@ def test_known_chain(kernel, sampled, name, capsys):
     hits = re.findall(r"sampled_\w+ +(\d+)", console.after(HITS))
     assert sum(int(count) > 100 for count in hits) == (
         len(NESTED) if "ret" in name else 0), hits
-    # Most of those that are not reliable come after a hook's entry is popped.
-    assert found["reliable"] > SAMPLES / 2
+    # MIPS takes interrupts while it handles a probe, and x86 has retpolines.
+    share = 0.75 if kernel.target.arch == "mips" and "ret" in name else 0.99
+    assert found["reliable"] > share * SAMPLES
 
 
 @pytest.mark.slow

@@ -112,6 +112,12 @@ def test_a_frame_pointer_allows_sp_only_to_fall(assemble):
     assert with_a_rule(assemble, FRAME, falls + others, "leave; ret") == falls
 
 
+def test_a_callee_that_returns_from_an_undefined_state(assemble):
+    check(assemble("""
+        grab: HINT_UNDEFINED; pop %rax; sub $16, %rsp; push %rax; ret
+        FUNC f; yes: call grab; no: call elsewhere; ud2; END f"""))
+
+
 def test_other_ways_to_move_sp(assemble):
     assert not with_a_rule(assemble, "push %rax", [
         "pushw %ax", "popw %ax", "pushw $1", "pushfw", "pushw %fs", "pop %rsp",

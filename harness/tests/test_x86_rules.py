@@ -18,8 +18,8 @@ pytestmark = pytest.mark.arch("x86_64")
 NO_RULE = ("unknown",)
 SP, BP = 7, 6
 # ORC is false for a few bytes of each. The first has a pushf only on CPUs with
-# SMAP, the second clears its caller's frame pointer, and the third has an ENDBR
-# before its hint.
+# SMAP, the second clears its caller's frame pointer, and the third has an
+# ENDBR before its hint.
 UNPROVEN = "__stack_chk_fail", "rewind_stack_and_make_dead", "warn_thunk_thunk"
 NON_STANDARD = "machine_real_restart", "handle_interrupted_saferet"
 

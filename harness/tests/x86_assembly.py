@@ -21,6 +21,7 @@ MACROS = r"""
     .long .Lhint\@ - .; .short \offset; .byte \reg, \type, 0; .balign 4
     .popsection
 .endm
+.macro HINT_UNDEFINED; HINT 0;     .endm
 .macro HINT_REGS;    HINT 3, 5;    .endm
 .macro HINT_FUNC;    HINT 5, 5, 8; .endm
 .macro HINT_SAVE;    HINT 6;       .endm

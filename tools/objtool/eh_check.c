@@ -268,8 +268,10 @@ static void leave(struct checker *c, const struct eh_values *values)
 
 	/* A hint has said that there is no frame to follow. */
 	if (values->type == UNWIND_HINT_TYPE_UNDEFINED ||
-	    values->type == UNWIND_HINT_TYPE_END_OF_STACK)
+	    values->type == UNWIND_HINT_TYPE_END_OF_STACK) {
+		add_changes(c->entry, SP_AND_FP);
 		return;
+	}
 
 	/*
 	 * After the first round, SP can be in doubt only because of a callee. If that
@@ -294,8 +296,10 @@ static void tail_call(struct checker *c, struct instruction *dest, struct path p
 	};
 
 	if (dest && (path.values.type == UNWIND_HINT_TYPE_UNDEFINED ||
-		     path.values.type == UNWIND_HINT_TYPE_END_OF_STACK))
+		     path.values.type == UNWIND_HINT_TYPE_END_OF_STACK)) {
+		leave(c, &path.values);
 		return;
+	}
 
 	add_changes(c->entry, rely_on(c, dest));
 

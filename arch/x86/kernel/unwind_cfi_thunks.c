@@ -85,9 +85,13 @@ static bool is_before_probed(const struct unwind_frame_info *frame, unsigned lon
 	return probe && ip == (unsigned long)probe->addr + INT3_INSN_SIZE;
 }
 
-static bool in_post_handler(const struct unwind_frame_info *frame)
+/* Is @ip past the probe's int3, or the one that ends its copy, and has its instruction run? */
+static bool in_post_handler(const struct unwind_frame_info *frame, unsigned long ip)
 {
-	return running_probe(frame, KPROBE_HIT_SSDONE);
+	struct kprobe *probe = running_probe(frame, KPROBE_HIT_SSDONE);
+
+	return probe && (ip == (unsigned long)probe->addr + INT3_INSN_SIZE ||
+			 ip - (unsigned long)probe->ainsn.insn < MAX_INSN_SIZE);
 }
 #else
 static bool is_before_probed(const struct unwind_frame_info *frame, unsigned long ip)
@@ -95,7 +99,7 @@ static bool is_before_probed(const struct unwind_frame_info *frame, unsigned lon
 	return false;
 }
 
-static bool in_post_handler(const struct unwind_frame_info *frame)
+static bool in_post_handler(const struct unwind_frame_info *frame, unsigned long ip)
 {
 	return false;
 }
@@ -184,7 +188,7 @@ enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame
 	    unwind_cfi_read(frame, original + offsetof(struct pt_regs, sp), &sp))
 		return UNWIND_BAD_READ;
 
-	if (in_post_handler(frame) && (regs[UNWIND_REG_PC] != ip || regs[UNWIND_REG_SP] != sp))
+	if (in_post_handler(frame, ip) && (regs[UNWIND_REG_PC] != ip || regs[UNWIND_REG_SP] != sp))
 		return UNWIND_RELIABLE;
 
 	regs[UNWIND_REG_PC] = ip;

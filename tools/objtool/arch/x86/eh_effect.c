@@ -5,7 +5,7 @@
  * decode.c picks out the instructions that compilers use on the stack, and takes
  * all others to be harmless. This file works the other way round: an opcode that
  * is not listed here is not understood. It may name more than is written, but
- * never less.
+ * never less, except that a string instruction names only its first element.
  */
 #include <string.h>
 
