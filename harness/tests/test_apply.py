@@ -123,9 +123,8 @@ def test_onto_a_git_tree(clone, patched):
 
 
 def test_onto_a_plain_tree(plain, patched):
-    # All but the Makefile.
     assert make("apply", f"LINUX={plain}") == (
-        0, f"Patched {len(patched) - 1} files in {plain}.\n")
+        0, f"Patched {len(patched)} files in {plain}.\n")
     assert contents(plain) == patched
     check_refused(plain, "already patched")
 
