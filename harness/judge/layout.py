@@ -15,6 +15,7 @@ SWITCH = "__switch_to_asm", "cpu_switch_to", "resume"
 HOOKS = ("return_to_handler", "arch_rethook_trampoline",
          "__kretprobe_trampoline")
 ESCAPES = "syscall_exit",     # from MIPS's sigreturn
+SAFE_RETS = "srso_safe_ret", "srso_alias_safe_ret"
 VECTORS = "idt_table", "vectors"
 THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_"
                    r"|retbleed_\w*ret|\w*_return_thunk$|entry_untrain_ret")
@@ -75,6 +76,8 @@ class Layout:
 
         if self.kernel.target.arch == "x86_64":
             yield "copied", at["ftrace_caller"], at["ftrace_regs_caller"]
+            yield from (("safe-ret", at[name], at[name] + 6)
+                        for name in SAFE_RETS if name in at)
             yield from (("thunk", address, self.end_of(address))
                         for address, name in self.symbols
                         if THUNK.match(name) and address < at["_etext"])

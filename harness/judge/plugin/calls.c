@@ -103,6 +103,21 @@ static bool is_over(const struct frame *frame, int transfer, struct place at)
 	}
 }
 
+/*
+ * x86's entry code moves the saved PC and SP past an interrupted Safe RET. After an NMI
+ * the CPU goes back to it all the same, from another copy of them. A trace from that NMI
+ * shows the stack as it will be after the return.
+ */
+static void defer_to_return(struct task *task)
+{
+	struct frame *nmi = top(task), *caller = nmi - 1;
+
+	while (caller->kind == DOOMED)
+		caller--;
+	verdict_defer(nmi->claims, caller);
+	nmi->claims = NULL;
+}
+
 static void close_frames(struct cpu *cpu, int transfer, struct place at)
 {
 	struct task *task = cpu->task;
@@ -113,7 +128,10 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 	while (task->depth && nr_claims < ARRAY_SIZE(claims)) {
 		struct frame *frame = top(task);
 		bool over = is_over(frame, transfer, at);
+		bool in_safe_ret = frame->kind == INTERRUPTED && (map_flags(frame->pc) & SAFE_RET);
 
+		if (over && in_safe_ret && frame->is_nmi && at.pc == frame->pc)
+			defer_to_return(task);
 		if (over || (transfer == RETURN && !closed)) {
 			claims[nr_claims++] = frame->claims;
 			frame->claims = NULL;
@@ -125,7 +143,10 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 		closed = true;
 		if (frame->kind == CALLED)
 			break;
-		if (frame->kind == INTERRUPTED) {
+		if (in_safe_ret && at.pc != frame->pc) {
+			transfer = RETURN;
+			closed = false;
+		} else if (frame->kind == INTERRUPTED) {
 			transfer = NO_TRANSFER;
 			if (isa->is_kernel(frame->pc))
 				resume(cpu, *frame, at);

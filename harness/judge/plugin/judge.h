@@ -118,6 +118,7 @@ extern u64 now;				/* in blocks */
 #define SWITCH		0x10		/* the context switch: (prev, next) */
 #define FORK		0x20		/* a function that is passed each new task */
 #define ESCAPE		0x40		/* a function may jump here, and abandon its callers */
+#define SAFE_RET	0x80		/* the handler of an interrupt here finishes the return */
 
 /* A byte of vmlinux's text. */
 struct spot {
@@ -172,6 +173,7 @@ void calls_finish(void);
 /* verdict.c */
 bool verdict_judge(struct cpu *cpu, const struct message *message);
 void verdict_settle(struct claim *claims, struct task *task, u64 pc);
+void verdict_defer(struct claim *claims, struct frame *frame);
 void verdict_abandon(struct claim *claims);
 void verdict_print(void);
 

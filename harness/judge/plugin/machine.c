@@ -51,7 +51,7 @@ void poke(struct cpu *cpu, u64 addr, u64 word)
 static void map_range(const char *kind, u64 start, u64 end)
 {
 	static const char * const flags[] = {
-		"text", "assembly", "thunk", "hook", "switch", "fork", "escape",
+		"text", "assembly", "thunk", "hook", "switch", "fork", "escape", "safe-ret",
 	};
 	size_t bit = 0;
 

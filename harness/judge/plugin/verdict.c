@@ -133,6 +133,18 @@ void verdict_settle(struct claim *claims, struct task *task, u64 pc)
 	}
 }
 
+/* Make them claims on @frame. */
+void verdict_defer(struct claim *claims, struct frame *frame)
+{
+	while (claims) {
+		struct claim *claim = claims;
+
+		claims = claim->next;
+		claim->next = frame->claims;
+		frame->claims = claim;
+	}
+}
+
 /* Their frame never returned. */
 void verdict_abandon(struct claim *claims)
 {

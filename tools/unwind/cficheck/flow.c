@@ -288,7 +288,7 @@ static bool run_slot(struct walk *w, unsigned long addr, struct state *state, bo
 /* check_calls() holds this against the stores of the callee. */
 static void note_first_slot(struct walk *w, struct cell *cell, const struct state *state)
 {
-	int nth = state_first_slot(state) / w->code->image->word_size + 1;
+	int nth = state_first_slot(state, &claim_of(w, cell)->row) / w->code->image->word_size + 1;
 
 	if (nth <= UCHAR_MAX && (!cell->first_slot || nth < cell->first_slot))
 		cell->first_slot = nth;

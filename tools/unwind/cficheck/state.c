@@ -265,17 +265,21 @@ enum callee_kind state_callee_kind(const struct state *state, unsigned int reg)
 	return state->regs[reg].origin == ODD_CALLEE ? state->regs[reg].offset : CALLEE_ORDINARY;
 }
 
-/* How many bytes above SP is the nearest slot? Return INT_MAX if none is known. */
-int state_first_slot(const struct state *state)
+/*
+ * How many bytes above SP is the nearest slot that @row names? Return INT_MAX if that is not
+ * known. Other slots may be arguments, even if they hold a copy of the return address.
+ */
+int state_first_slot(const struct state *state, const struct unwind_row *row)
 {
 	struct value sp = state->regs[REG(SP)];
 	int first = INT_MAX;
 
-	for (unsigned int i = 0; i < state->nr_slots && sp.origin == THE_CFA; i++) {
-		struct value slot = state->slots[i].addr;
+	for (int reg = 0; reg < UNWIND_NR_REGS && sp.origin == THE_CFA; reg++) {
+		struct unwind_column column = row->regs[reg];
 
-		if (slot.origin == THE_CFA && slot.offset - sp.offset < first)
-			first = slot.offset - sp.offset;
+		if (column.rule == UNWIND_COL_OFFSET && column.value >= sp.offset &&
+		    column.value - sp.offset < first)
+			first = column.value - sp.offset;
 	}
 	return first;
 }

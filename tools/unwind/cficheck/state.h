@@ -35,7 +35,7 @@ bool state_join(struct state *state, const struct state *other, bool may_loop);
 
 bool state_is_return_address(const struct state *state, unsigned int reg);
 enum callee_kind state_callee_kind(const struct state *state, unsigned int reg);
-int state_first_slot(const struct state *state);
+int state_first_slot(const struct state *state, const struct unwind_row *row);
 bool state_can_leave(const struct state *state);
 bool state_has_record(const struct state *state, const struct unwind_row *row);
 bool state_outran_cfa(const struct state *state, const struct unwind_row *row);
