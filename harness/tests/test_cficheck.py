@@ -417,6 +417,14 @@ def test_a_callee_that_stores_over_the_saved_registers(kernel):
                     caller=call("callee")) == ({"caller"}, {"caller"})
 
 
+@pytest.mark.arch("mips")
+def test_a_callee_that_stores_over_its_argument(kernel):
+    """The argument is a copy of the return address, as _RET_IP_ is."""
+    assert rejected(kernel, callee="sw a0, 0(sp)",
+                    caller=f"{PUSH}; LONG_S ra, 0(sp); jal callee; {POP}"
+                    ) == (set(), set())
+
+
 @pytest.mark.arch("arm64")
 def test_running_on_from_a_rejected_function(kernel):
     _, stats = assemble(kernel, """
