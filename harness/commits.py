@@ -19,7 +19,8 @@ def _apply(repo: Path, index: Path, patch: Patch, *flags: str) -> None:
     if not patch.hunks:
         return
     try:
-        git(repo, "apply", "--cached", "--whitespace=nowarn", *flags,
+        # The third line from a change may differ among the 6.12.y releases.
+        git(repo, "apply", "--cached", "--whitespace=nowarn", "-C2", *flags,
             stdin=patch.hunks, index=index)
     except Failure as error:
         reason = str(error).partition("\n")[2]

@@ -93,8 +93,12 @@ def test_with_the_option_off_and_on(target, linux, upstream):
     if target.arch == "x86_64":
         before, after = (list(filterfalse(X86_MOVED.match, listing))
                          for listing in (before, after))
-    changes = Counter(line for line in difflib.ndiff(before, after)
-                      if line[0] in "+-")
+    changes = Counter()
+    matcher = difflib.SequenceMatcher(a=before, b=after, autojunk=False)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind != "equal":
+            changes.update(f"- {insn}" for insn in before[start:end])
+            changes.update(f"+ {insn}" for insn in after[new_start:new_end])
     assert len(before) > 500
     assert changes == ADDED[target.name]
 
