@@ -15,8 +15,8 @@ SYSCALL_ROOT = {
 }
 
 HEADER = re.compile(r"^Call [Tt]race:$", re.M)
-END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Code: (?!\w\w |Un))",
-                 re.M)
+END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Oops: "
+                 r"|Code: (?!\w\w |Un))", re.M)
 FRAME = re.compile(r"^(?: +|RIP: 0010:|\[<\w+>\] )(\w+)(?:[\w.]*\+0x|$)",
                    re.M)
 GUESS = re.compile(r"^(?: +|\[<\w+>\] )\? (\w+)", re.M)
