@@ -114,7 +114,8 @@ def test_a_frame_pointer_allows_sp_only_to_fall(assemble):
 
 def test_a_callee_that_returns_from_an_undefined_state(assemble):
     check(assemble("""
-        grab: HINT_UNDEFINED; pop %rax; sub $16, %rsp; push %rax; ret
+        FUNC grab; HINT_UNDEFINED
+        pop %rax; sub $16, %rsp; push %rax; ret; END grab
         FUNC f; yes: call grab; no: call elsewhere; ud2; END f"""))
 
 
