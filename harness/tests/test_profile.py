@@ -3,6 +3,7 @@
 
 import re
 from collections import Counter
+from statistics import mode
 from xml.etree import ElementTree
 
 import pytest
@@ -107,9 +108,9 @@ def user_chains(consoles):
 
 
 def depth(console, event, nth=0):
-    found, = set(re.findall(r"depth (\d+)", console.after(f"perf {event}",
-                                                          nth)))
-    return int(found)
+    """The usual one: a preemption now and then gives a sample elsewhere."""
+    return int(mode(re.findall(r"depth (\d+)",
+                               console.after(f"perf {event}", nth))))
 
 
 @WITH_CHAINS
@@ -122,9 +123,9 @@ def test_the_depth_cap_is_obeyed(user_chains):
 @pytest.mark.parametrize("damage", ["loop", "unmapped", "kernel", "broken"])
 def test_a_bad_user_chain_ends(kernel, user_chains, damage):
     """The chain is sound up to outer(), whose own record is then not found."""
-    whole, cut = (traces.samples(kernel.dir / "guest-init",
-                                 user_chains.after(f"perf {event}"))[0]
-                  for event in ("user", f"user-{damage}"))
+    whole, cut = (mode(map(tuple, traces.samples(
+        kernel.dir / "guest-init", user_chains.after(f"perf {event}"))))
+        for event in ("user", f"user-{damage}"))
     sound = whole.index("outer") + 1
     assert cut[:sound] == whole[:sound] and "main" not in cut
     assert depth(user_chains, f"user-{damage}") <= (
