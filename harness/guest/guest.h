@@ -9,6 +9,8 @@
 void say(const char *format, ...);
 void say_sample(const __u64 *pcs, __u64 nr);
 int cat(const char *path);
+int write_file(const char *path, const char *text, int flags);
+int await_text(const char *path, const char *text);
 int run_bpf_program(const char *ids);
 int run_in_bash(const char *command);
 int run_interactive_bash(void);

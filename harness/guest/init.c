@@ -55,7 +55,7 @@ int cat(const char *path)
 	return grep(path, "");
 }
 
-static int write_file(const char *path, const char *text, int flags)
+int write_file(const char *path, const char *text, int flags)
 {
 	int fd = open(path, O_WRONLY | flags);
 	ssize_t done = fd;
@@ -98,7 +98,7 @@ static int await_number(const char *path, long wanted)
 }
 
 /* Wait until a file has @text in it. */
-static int await_text(const char *path, const char *text)
+int await_text(const char *path, const char *text)
 {
 	for (;; usleep(20000)) {
 		FILE *file = fopen(path, "r");

@@ -131,26 +131,21 @@ static int seccomp_round(void)
 	return wait(&status) < 0 || status;
 }
 
-static int write_text(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	return write(fd, text, strlen(text)) < 0 || close(fd);
-}
+#define CALL	"/sys/module/judge_target/parameters/call"
 
 static int calls_round(void)
 {
-	return write_text("/sys/module/judge_target/parameters/call", "usual");
+	return write_file(CALL, "usual", 0);
 }
 
 static int unusual_round(void)
 {
-	return write_text("/sys/module/judge_target/parameters/call", "unusual");
+	return write_file(CALL, "unusual", 0);
 }
 
 static int false_hint_round(void)
 {
-	return write_text("/sys/module/judge_target/parameters/call", "false-hint");
+	return write_file(CALL, "false-hint", 0);
 }
 
 #define PATCH	"/sys/kernel/livepatch/judge_patch"
@@ -160,16 +155,12 @@ static int livepatch_round(void)
 {
 	int fd = open("/judge_patch.ko", O_RDONLY);
 
-	if (syscall(SYS_finit_module, fd, "", 0) || close(fd))
+	if (syscall(SYS_finit_module, fd, "", 0) || close(fd) ||
+	    await_text(PATCH "/transition", "0"))
 		return -1;
-	for (char busy = '1'; busy == '1'; usleep(20000)) {
-		fd = open(PATCH "/transition", O_RDONLY);
-		if (read(fd, &busy, 1) != 1 || close(fd))
-			return -1;
-	}
 	usleep(200000);
 
-	if (write_text(PATCH "/enabled", "0"))
+	if (write_file(PATCH "/enabled", "0", 0))
 		return -1;
 	while (syscall(SYS_delete_module, "judge_patch", 0))
 		usleep(20000);
