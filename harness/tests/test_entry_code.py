@@ -4,7 +4,6 @@
 import difflib
 import re
 from collections import Counter
-from itertools import filterfalse
 
 import pytest
 
@@ -29,9 +28,17 @@ SYSTEM_CALLS = {"mipsel": ["arch/mips/kernel/scall32-o32.o"],
 
 X86_FIXED = "HEAD^{/^objtool: Generate}~1"
 
-# On x86 each stub pushes and clears the registers, and the padding moves.
-X86_MOVED = re.compile(r"(push|xor|(data16 |cs )*nop|xchg %ax,%ax|int3"
-                       r"|mov 0x8\(%rsp\),%rsi|mov %rdi,0x8\(%rsp\))")
+# On x86 PUSH_AND_CLEAR_REGS moves from three callees into the stubs, and that
+# changes the padding. In a callee it also moves the return address.
+X86_PUSHED = "rdx rcx rax r8 r9 r10 r11 rbx rbp r12 r13 r14 r15"
+X86_CLEARED = "esi edx ecx r8d r9d r10d r11d ebx ebp r12d r13d r14d r15d"
+X86_MOVED = re.compile(
+    r"(push %rdi\npush %rsi\n"
+    r"|push %rsi\nmov 0x8\(%rsp\),%rsi\nmov %rdi,0x8\(%rsp\)\n)"
+    + "".join(f"push %{reg}\n" for reg in X86_PUSHED.split())
+    + r"(push %rsi\n)?"
+    + "".join(f"xor %{reg},%{reg}\n" for reg in X86_CLEARED.split())
+    + r"|^((data16 |cs )*nop.*|xchg %ax,%ax|int3)\n", re.M)
 
 # On MIPS, for the two ways onto the IRQ stack and for each CPU's first C
 # function. And return_to_handler keeps its return address in its frame.
@@ -91,8 +98,9 @@ def test_with_the_option_off_and_on(target, linux, upstream):
     off = check_unchanged(target, linux, upstream, "off", option_off(target))
     before, after = code(target, off), code(target, kernels.built(target).dir)
     if target.arch == "x86_64":
-        before, after = (list(filterfalse(X86_MOVED.match, listing))
-                         for listing in (before, after))
+        before, after = (
+            X86_MOVED.sub("", "\n".join([*listing, ""])).splitlines()
+            for listing in (before, after))
     changes = Counter()
     matcher = difflib.SequenceMatcher(a=before, b=after, autojunk=False)
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
