@@ -19,9 +19,11 @@ VARIANTS = {
     "debug": ("unwind", "faults", "lockdep", "kasan", "lies", "bpf"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
+    "option": ("users", "histograms", "faults", "option"),
     "no-padding": ("unwind", "users", "livepatch", "no-padding"),
     "frame-pointer": ("unwind", "frame-pointer"),
     "assembly": ("unwind", "assembly"),
+    "signed": ("unwind", "signed"),
     "no-sym32": ("unwind",),
     "no-kallsyms": ("no-kallsyms",),
     "clang": ("unwind",),
@@ -30,6 +32,9 @@ VARIANTS = {
 NOT_ON_MIPS = {"livepatch", "histograms", "kasan", "bpf"}
 
 VARIANT_ARGS = {
+    # With -g1, the compiler would write CFI for the stock kernel too.
+    "stock": ("KCFLAGS=", "KAFLAGS="),
+    "option": ("KCFLAGS=", "KAFLAGS="),
     "no-sym32": ("KBUILD_SYM32=no",),
     "clang": ("LLVM=-19", "CC=ccache clang-19"),
     # -g1 has no types. These files have all that the BPF tests need in BTF.

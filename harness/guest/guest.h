@@ -16,6 +16,7 @@ int run_in_bash(const char *command);
 int run_interactive_bash(void);
 int show_perf_callchains(const char *event);
 int time_allocations(void);
+int time_insmod(const char *path, const char *name);
 int start_worker(const char *name);
 void stop_workers(void);
 

@@ -8,6 +8,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/module.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -151,7 +152,8 @@ static int run(char *rest)
 	if (!strcmp(command, "until"))
 		return await_text(first, rest ?: "");
 	if (!strcmp(command, "insmod"))
-		return syscall(SYS_finit_module, open(first, O_RDONLY), rest ?: "", 0);
+		return syscall(SYS_finit_module, open(first, O_RDONLY), rest ?: "",
+			       strstr(first, ".ko.") ? MODULE_INIT_COMPRESSED_FILE : 0);
 	if (!strcmp(command, "rmmod"))
 		return syscall(SYS_delete_module, first, 0);
 	if (!strcmp(command, "sleeper"))
@@ -164,6 +166,8 @@ static int run(char *rest)
 		return insmod_failing(first, rest ?: "");
 	if (!strcmp(command, "allocations"))
 		return time_allocations();
+	if (!strcmp(command, "time-insmod"))
+		return time_insmod(first, rest ?: "");
 	if (!strcmp(command, "start"))
 		return start_worker(first);
 	if (!strcmp(command, "await"))

@@ -18,7 +18,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "guest.h"
@@ -202,31 +201,6 @@ int start_worker(const char *name)
 			return -1;
 	}
 	say("worker %s: %u rounds", name, rounds);
-	return 0;
-}
-
-static long long to_ns(struct timespec time)
-{
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
-/* Say how long it takes to allocate and free many kernel objects. This never sleeps. */
-int time_allocations(void)
-{
-	struct timespec from, to;
-
-	clock_gettime(CLOCK_MONOTONIC, &from);
-	for (int i = 0; i < 300; i++) {
-		int ends[2], file = open("/scratch", O_RDWR | O_CREAT, 0600);
-
-		if (unlink("/scratch") || close(file) || pipe(ends) || close(ends[0]) ||
-		    close(ends[1]) || socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
-		    write(ends[0], buffer, 100) != read(ends[1], buffer, 100) || close(ends[0]) ||
-		    close(ends[1]))
-			return -1;
-	}
-	clock_gettime(CLOCK_MONOTONIC, &to);
-	say("benchmark allocations: start_ns=%lld ns=%lld", to_ns(from), to_ns(to) - to_ns(from));
 	return 0;
 }
 

@@ -65,6 +65,7 @@ class Program:
             self.names[int(address, 16)] = name
         self.starts = sorted(self.names)
         self.jumps, self.calls = defaultdict(set), defaultdict(set)
+        self.runs_on = defaultdict(set)
         self._read_code(target, instructions.__wrapped__(target, file))
         for name, addresses in self.addresses.items():
             for address in addresses if PATCHED.match(name) else ():
@@ -94,7 +95,7 @@ class Program:
         for address, insn, _ in code:
             if address in self.names:
                 if runs_on:
-                    self.jumps[function].add(address)
+                    self.runs_on[function].add(address)
                 function, runs_on = address, True
 
             edges, to, is_last, is_filler = effect(insn)
@@ -109,7 +110,8 @@ class Program:
         """The functions that `start` can turn into by tail calls."""
         found, todo = {start}, [start]
         while todo:
-            new = self.jumps[todo.pop()] - found
+            function = todo.pop()
+            new = (self.jumps[function] | self.runs_on[function]) - found
             found |= new
             todo += new
         return found

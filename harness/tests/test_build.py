@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the option does to the build."""
 
+import filecmp
 import re
 
 import pytest
@@ -57,12 +58,19 @@ def test_ibt_seals_as_many_functions_as_with_orc(kernel, tmp_path):
     assert ours == theirs > 1000
 
 
-def test_walks_have_no_shared_variable(kernel):
-    """None that a walk could write to. The tables are built before any."""
-    files = [kernel.dir / f"kernel/unwind/{name}.o" for name in (
-        "walk", "step", "expr", "hooks", "frame", "stacktrace", "report")]
-    found = re.findall(r" O (\.data\S*|\.bss)\s+\w+ (\w+)",
-                       output(["objdump", "-t", *files]))
-    assert sorted(found) == [
-        (".bss", "unwind_cfi_bad_records"),
-        (".data..percpu", "unwind_cfi_stats")]
+def test_the_table_is_read_only_data(kernel):
+    symbols = {name: address for address, name in elf.symbols(kernel.vmlinux)}
+    assert (symbols["__start_rodata"] < symbols["__start_unwind_table"]
+            < symbols["__end_unwind_table"] <= symbols["__end_rodata"])
+
+
+def test_the_same_table_every_time(kernel, module, tmp_path):
+    """Whatever the file is called, and whatever was in new memory."""
+    for file in kernel.vmlinux, module:
+        table = elf.sections(file)[".unwind_table"]
+        data = bytearray(file.read_bytes())
+        data[table.offset:table.offset + table.size] = bytes(table.size)
+        (tmp_path / "copy").write_bytes(data)
+        output([kernel.cficheck, tmp_path / "copy"],
+               env={"MALLOC_PERTURB_": "90"})
+        assert filecmp.cmp(file, tmp_path / "copy", shallow=False)

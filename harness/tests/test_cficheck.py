@@ -460,11 +460,13 @@ def test_a_callee_that_only_an_alternative_lets_return(kernel):
     )[0] == {"caller"}
 
 
-def test_more_doubts_than_there_is_room_for(kernel):
+def test_any_number_of_holes_in_a_function(kernel):
     body = {"arm64": "b 1f; mov x0, x1; 1:", "mips": "b 1f; move v0, a0; 1:"}
-    log, _ = assemble(kernel, FRAME[kernel.target.arch][1].format(
+    log, stats = assemble(kernel, FRAME[kernel.target.arch][1].format(
         "many", f".rept 200; {body[kernel.target.arch]} nop; .endr"))
-    assert "many+0x0: too many doubts" in log
+    assert "cficheck:" not in log
+    assert sum(map(int, re.findall(r"^unreached (\d+) many", stats,
+                                   re.M))) == 200
 
 
 def test_bad_files_are_named_and_left_alone(kernel, tmp_path):

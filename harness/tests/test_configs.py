@@ -29,10 +29,11 @@ def build_our_objects(target, config, goal, *args):
     kernel = Kernel(target, "configs")
     kernel.set_config(machine(target) + config, goal, *args)
     assert "CONFIG_STACK_UNWIND" in kernel.options
-    (kernel.dir / "kernel/unwind/step.o").unlink(missing_ok=True)
+    step = "kernel/unwind/cfi/walk/step.o"
+    (kernel.dir / step).unlink(missing_ok=True)
 
     patches = patchset.load(CHECKOUT)
-    assert "kernel/unwind/step.o" in objects.build(
+    assert step in objects.build(
         kernel, patchset.new_files(patches) + patchset.upstream_files(patches))
     return kernel
 

@@ -3,17 +3,20 @@
 
 import random
 import re
+import shutil
 import struct
+import subprocess
 
 import pytest
 
 from . import kunit, sweep, traces
 from .. import elf, kernel as kernels, qemu
 from ..process import output
-from ..qemu import ACTION, DEBUGFS, LOAD, TEST_PARAMETERS
+from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TEST_PARAMETERS
 
 UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
+TABLE = ".unwind_table"
 
 CRASH = re.compile(r"Oops.*\[#\d|PANIC: early|double fault|Insufficient stack")
 COMPLAINT = re.compile(r"BUG: (?!kernel NULL|unable to handle|TASK stack)|"
@@ -37,9 +40,9 @@ def module(kernel):
     return qemu.demo_module(kernel)
 
 
-def boot(kernel, *args, crashes=0, planted="$^", **options):
+def boot(kernel, *args, crashes=0, **options):
     console = qemu.boot(kernel, *args, **options)
-    assert not COMPLAINT.search(re.sub(planted, "", console.text, count=1))
+    assert not COMPLAINT.search(console.text)
     assert len(CRASH.findall(console.text)) <= crashes
     return console
 
@@ -54,7 +57,7 @@ def test_suites_under_the_sanitizers(target):
     assert target.arch == "mips" or "KernelAddressSanitizer init" in log
 
 
-def test_crash_before_the_table_exists(kernel):
+def test_crash_early_in_boot(kernel):
     log = qemu.boot_until(
         kernel, "early", r"(?s)PANIC: early.*</TASK>|Kernel panic",
         f"{EARLY_CONSOLE[kernel.target.arch]} unwind_test.crash_early")
@@ -81,41 +84,12 @@ def test_stack_overflow(kernel, module):
     assert not trace.verdict
 
 
-def test_a_fault_in_the_unwinder(kernel, module):
-    dump = f"{ACTION} dump"
-    # KASAN sees the bad read itself just before it faults, as it should.
-    console = boot(kernel, "unwinder-fault",
-                   [LOAD, f"write {TEST_PARAMETERS}/damage_tables 1", WALK,
-                    dump], [module], crashes=1,
-                   planted="BUG: KASAN: wild-memory-access in find_any_table")
-    oops = traces.parse(console.after(WALK))[-1]
-    assert "find_any_table" in oops.frames, oops.text
-    later, = traces.parse(console.after(dump))
-    assert "vfs_write+0x" in later.text
-    for trace in oops, later:
-        assert re.match(r"\(no-cfi\).* demo_", trace.verdict)
-
-
-def test_a_dump_through_a_damaged_table(target):
-    """A fault inside dump_stack() would leave the console locked."""
-    # Without lockdep, which would save a trace first, as in the test above.
-    kernel = kernels.built(target)
-    module = qemu.demo_module(kernel)
-    dump = f"{ACTION} dump"
-    console = boot(kernel, "damaged-dump",
-                   [LOAD, f"write {TEST_PARAMETERS}/damage_tables 1", dump],
-                   [module])
-    trace, = traces.parse(console.after(dump))
-    assert "vfs_write+0x" in trace.text
-    assert re.match(r"\(no-cfi\).* demo_", trace.verdict)
-
-
 def _set_header(data, module, field, value):
-    """Change sh_type or sh_size of .eh_frame."""
+    """Change sh_type or sh_size of the table's section."""
     header = output(["readelf", "-hSW", module])
     start, size, index = (int(re.search(pattern, header)[1]) for pattern in (
         r"Start of section headers: +(\d+)",
-        r"Size of section headers: +(\d+)", r"(\d+)\] \.eh_frame "))
+        r"Size of section headers: +(\d+)", rf"(\d+)\] {TABLE} "))
     place, kind = {"type": (4, "I"),
                    "size": (32, "Q") if size == 64 else (20, "I")}[field]
     struct.pack_into(("<" if data[5] == 1 else ">") + kind, data,
@@ -123,74 +97,85 @@ def _set_header(data, module, field, value):
 
 
 def damaged_copies(kernel, module, folder):
-    """Name, the verdicts that it may get, and what the log must say."""
-    section = elf.sections(module)[".eh_frame"]
-    changed = "has changed since the build"
+    """Each file, and what the log must say that its table is."""
+    sections = elf.sections(module)
+    table = sections[TABLE]
 
-    def copy(name, offset=0, mask=b""):
+    def flipped(name, offset=0, bits=0, **header):
         data = bytearray(module.read_bytes())
-        for at, bits in enumerate(mask, section.offset + offset):
-            data[at] ^= bits
+        data[offset] ^= bits
+        for field, value in header.items():
+            _set_header(data, module, field, value)
         (folder / name).write_bytes(data)
         return folder / name
 
-    def without(name, *sections):
-        output([f"{kernel.target.cross}objcopy", module, folder / name,
-                *(f"--remove-section={name}" for name in sections)])
+    def copied(name, option):
+        output([f"{kernel.target.cross}objcopy", option, module,
+                folder / name])
         return folder / name
 
-    def with_header(file, **fields):
-        data = bytearray(file.read_bytes())
-        for field, value in fields.items():
-            _set_header(data, file, field, value)
-        file.write_bytes(data)
-        return file
-
-    yield without("bare", ".eh_frame"), {"no-cfi"}, ""
-    yield (without("unchecked", ".init.unwind_verified"), {"unverified"},
-           "was not checked")
-    yield copy("length", 0, b"\x7f" * 4), {"no-cfi"}, "length runs past"
-    yield copy("version", 8, b"\x7f"), {"no-cfi"}, "unsupported CIE version"
-    yield (with_header(copy("truncated"), size=section.size - 5),
-           {"unverified", "no-cfi"}, "length runs past")
-    yield (with_header(copy("zeroed"), type=8), {"no-cfi"}, changed)
-    yield (with_header(copy("oversized"), type=8, size=65 << 20), {"no-cfi"},
-           "larger than 64 MiB")
-
-    # x86 refuses a module that has anything in a field to be relocated.
-    relocations = output(["readelf", "-rW", module]).partition(
-        ".eh_frame'")[2].partition("\n\n")[0]
-    fields = [int(offset, 16)
-              for offset in re.findall(r"^([0-9a-f]{8,}) ", relocations, re.M)]
-    places = [at for at in range(section.size)
-              if not any(0 <= at - field < 4 for field in fields)]
+    yield copied("removed", f"--remove-section={TABLE}"), "missing"
+    yield (shutil.copy(kernel.build_modules("modules-unchecked", "cficheck=")
+                       / module.name, folder / "unchecked"), "missing")
+    yield flipped("magic", table.offset, 1), "damaged"
+    yield flipped("version", table.offset + 5, 1), "of another version"
+    for size in 16, 100, table.size - 8:
+        yield flipped(f"cut-{size}", size=size), "damaged"
+    yield flipped("zeroed", type=8), "damaged"
     chance = random.Random(1)
     for nth in range(20):
-        yield (copy(f"bit-{nth}", chance.choice(places),
-                    [1 << chance.randrange(8)]),
-               {"unverified", "unknown", "no-cfi"}, changed)
+        yield flipped(f"bit-{nth}",
+                      table.offset + chance.randrange(8, table.size),
+                      1 << chance.randrange(8)), "damaged"
+
+    other = kernel.build_modules("modules-larger",
+                                 "CFLAGS_MODULE=-DDEMO_FRAMES=40")
+    output([f"{kernel.target.cross}objcopy", other / module.name,
+            f"--dump-section={TABLE}={folder}/table", folder / "other"])
+    yield (copied("foreign", f"--update-section={TABLE}={folder}/table"),
+           "for other code")
 
 
-def test_damaged_eh_frame_in_a_module(kernel, module, tmp_path):
+def test_a_module_with_a_bad_table(kernel, module, tmp_path):
     small = tmp_path / module.name
     output([f"{kernel.target.cross}objcopy", "--strip-debug", module, small])
-    cases = [(small, {"reliable"}, ""),
-             *damaged_copies(kernel, small, tmp_path)]
-    loads = [f"insmod /{file.name} busy=1" for file, *_ in cases]
+    cases = [(small, None), *damaged_copies(kernel, small, tmp_path)]
+    loads = [f"insmod /{file.name} busy=1" for file, _ in cases]
     console = boot(kernel, "damaged-modules",
                    [line for load in loads for line in (load, WALK, UNLOAD)],
-                   [file for file, *_ in cases])
+                   [file for file, _ in cases])
 
-    for nth, (load, (_, verdicts, words)) in enumerate(zip(loads, cases)):
-        assert words in console.after(load), load
-        named = re.findall(r"bad record at (.*)", console.after(load))
-        assert len(named) == len(set(named)) <= 8
+    for nth, (load, (_, fault)) in enumerate(zip(loads, cases)):
+        assert re.findall(r"^unwind: unwind_demo: (.*)", console.after(load),
+                          re.M) == [
+            f"the table is {fault}, so no trace through this module is "
+            "reliable"] * bool(fault), load
         verdict = re.search(r"verdict (\S+)", console.after(WALK, nth))[1]
-        assert verdict in verdicts, load
+        assert verdict == ("no-cfi" if fault else "reliable"), load
+
+
+def test_a_module_with_bad_records(kernel, module, tmp_path):
+    """The first CIE has a version that does not exist."""
+    file = tmp_path / module.name
+    data = bytearray(module.read_bytes())
+    data[elf.sections(module)[".eh_frame"].offset + 8] = 0x7f
+    file.write_bytes(data)
+    warnings = subprocess.run([kernel.cficheck, file], check=True, text=True,
+                              capture_output=True).stderr
+    named = re.findall(r"bad record at .eh_frame offset (\w+): unsupported "
+                       "CIE version", warnings)
+    assert len(named) == len(set(named)) == 8
+    count = 8 + int(re.search(r"and (\d+) more bad records", warnings)[1])
+
+    load = f"{LOAD} busy=1"
+    console = boot(kernel, "bad-records", [load, WALK, STATS], [file])
+    assert f"the build found {count} bad records" in console.after(load)
+    assert f"bad-records: {count}\n" in console.after(STATS)
+    assert "verdict no-cfi" in console.after(WALK)
 
 
 @pytest.mark.slow
-def test_no_memory_for_a_modules_table(kernel, module):
+def test_a_load_needs_no_memory_for_the_table(kernel, module):
     """Fail each allocation of a load in turn."""
     loads = [f"insmod-failing /{module.name} {nth}" for nth in range(1, 150)]
     script = [f"write {DEBUGFS}/{kind}/{file} 0"
@@ -199,23 +184,8 @@ def test_no_memory_for_a_modules_table(kernel, module):
     script += [line for load in loads for line in (load, WALK, UNLOAD)]
     console = qemu.boot(kernel, "no-memory", script, [module], limit=600)
     assert not CRASH.search(console.text) and "BUG:" not in console.text
-
-    hit = [(console.after(load), console.after(WALK, nth))
-           for nth, load in enumerate(loads)
-           if "cannot build a table: -ENOMEM" in console.after(load)]
-    assert not [load for load, _ in hit if COMPLAINT.search(load)]
-    assert {re.search(r"verdict (\S+)", walk)[1]
-            for _, walk in hit} == {"no-cfi"}
-
-
-def test_no_memory_for_the_table_of_vmlinux(kernel, module):
-    dump = f"{ACTION} dump"
-    console = boot(kernel, "no-table", [LOAD, dump], [module],
-                   "unwind_test.no_memory")
-    assert "vmlinux: no memory for a table" in console.boot
-    trace, = traces.parse(console.after(dump))
-    assert "vfs_write+0x" in trace.text
-    assert trace.verdict.startswith("(no-cfi)")
+    assert "guest: error: Cannot allocate memory" in console.text
+    assert set(re.findall(r"verdict (\S+)", console.text)) == {"reliable"}
 
 
 def race(kernel, module, rounds, samples):

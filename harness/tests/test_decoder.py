@@ -107,12 +107,17 @@ def test_rows_of_vmlinux(host_programs, kernel):
 def test_table_of_vmlinux_at_every_pc(host_programs, kernel):
     log = output([host_programs / "unwind-dump", "--table", kernel.vmlinux])
     assert int(re.search(r"agree over (\d+) bytes", log)[1]) > 2_000_000
+    # The host can step only through tables of its own word size.
+    if "CONFIG_64BIT" in kernel.options:
+        compared, fast = map(int, re.search(
+            r"agree at (\d+) PCs.* takes (\d+)", log).groups())
+        assert compared >= fast > 0.9 * compared > 500_000
 
 
 @pytest.mark.slow
 def test_make_check_as_the_manual_has_it(linux, tmp_path):
     """Without O=, so in a copy."""
     for name in ("tools/testing/unwind", "tools/include", "tools/arch",
-                 "kernel/unwind", "include"):
+                 "tools/unwind", "kernel/unwind", "include"):
         shutil.copytree(linux / name, tmp_path / name, symlinks=True)
     output(["make", "-j2", "-C", "tools/testing/unwind", "check"], tmp_path)

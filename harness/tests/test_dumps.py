@@ -36,7 +36,7 @@ def test_boot_line(console):
     assert 100 < rules < rows < size
 
 
-def test_before_there_is_a_table(console):
+def test_early_in_boot(console):
     trace, = traces.parse(console.boot.partition("bytes resident")[0])
     assert traces.in_order(["dump_early", "do_early_param", "parse_args",
                             "parse_early_param", "start_kernel"], trace.frames)

@@ -90,6 +90,7 @@ def scripts(kernel):
         yield from probes_on_a_push(kernel)
     yield "deepest", [f"write {TRACING}/stack_trace_filter __set_task_comm",
                       f"{STACK_TRACER} 1", CAUSE, DEEPEST, f"{STACK_TRACER} 0"]
+    yield "traceable", [f"grep {TRACING}/available_filter_functions mod"]
     yield "oops", [qemu.LOAD, *tracer("function_graph", "*nofault* vfs_write"),
                    OOPS]
 
@@ -153,7 +154,7 @@ def test_stack_tracer(kernel, consoles):
     assert depths == sorted(depths, reverse=True)
 
 
-def test_an_oops_while_the_probing_of_tables_is_traced(kernel, consoles):
+def test_an_oops_under_function_graph(kernel, consoles):
     """On MIPS the tracer itself looks a rule up, for each call."""
     trace, = traces.parse(consoles["oops"].after(OOPS))
     traces.check_action(kernel, trace.starting_at("demo_leaf"),
@@ -194,3 +195,10 @@ def test_probe_on_a_push(stack, optimised):
     from_handler = stack(f"push-handler-{optimised}")
     assert ("optimized_callback" in from_handler) == bool(optimised)
     assert starts(from_handler[from_handler.index(CHAIN[0]):], *CHAIN)
+
+
+def test_the_search_for_a_module_cannot_be_traced(consoles):
+    """A stacktrace command there would make a walk start another."""
+    names = set(traces.guest_lines(consoles["traceable"].text))
+    assert "load_module" in names
+    assert not names & {"mod_find", "module_unwind_table"}

@@ -32,7 +32,7 @@ def build(kernel, name, *args):
     folder.mkdir(parents=True)
     arch = kernel.target.arch.removesuffix("_64")
     shutil.copy(CHECKOUT / f"arch/{arch}/kernel/unwind_cfi_lies.c", folder)
-    shutil.copy(CHECKOUT / "kernel/unwind/tests/lies_test.c", folder)
+    shutil.copy(CHECKOUT / "kernel/unwind/cfi/tests/lies_test.c", folder)
     (folder / "Kbuild").write_text(
         "obj-m := lies.o\nlies-y := lies_test.o unwind_cfi_lies.o\n")
     log = kernel.make("Building lies", name, f"M={folder}", *args, "modules")
@@ -76,12 +76,13 @@ def test_in_a_module(kernel):
 def test_in_a_module_that_nothing_checked(kernel):
     if kernel.target.arch == "x86_64":
         args = "cmd_objtool=", "CFLAGS_MODULE=-fasynchronous-unwind-tables"
+        verdict = "unverified"
     else:
-        args = "cficheck=",
+        args, verdict = ["cficheck="], "no-cfi"
     log = load(kernel, build(kernel, "lies-unchecked", *args)[0])
-    assert set(verdicts(log).values()) == {"unverified"}
+    assert set(verdicts(log).values()) == {verdict}
     # The control is in the module too, and is no more verified than the lies.
-    assert "true CFI: unverified, exact" in log
+    assert f"true CFI: {verdict}, " in log
     assert results(log) == (False, True, False), log
 
 

@@ -66,7 +66,7 @@ def test_sparse(kernel):
     log = kernel.make("Running sparse", "sparse", "C=2", *objects)
 
     checked = re.findall(r"CHECK +\S*/linux/(\S+)", log)
-    assert "kernel/unwind/step.c" in checked
+    assert "kernel/unwind/cfi/walk/step.c" in checked
     assert {name[:-1] + "c" for name in objects} <= set(checked)
     # Debian's sparse is older than some of the kernel's own headers.
     assert not [line for line in log.splitlines()

@@ -20,6 +20,7 @@ TARGET = "/sys/module/klp_target/parameters"
 VALUE = f"cat {TARGET}/value"
 TRANSITION = "cat /sys/kernel/livepatch/klp_patch/transition"
 PATCHED = "until /sys/kernel/livepatch/klp_patch/transition 0"
+RULE = f"cat {DEBUGFS}/unwind_rule"
 EXPLAIN = f"write {DEBUGFS}/dynamic_debug/control func klp_try_switch_task +p"
 
 
@@ -86,14 +87,14 @@ def test_a_task_blocks_only_if_inside(kernel, modules, where, blocks):
 def test_the_reason_for_waiting(kernel, modules, tmp_path):
     unchecked = tmp_path / "klp_target.ko"
     output([f"{kernel.target.cross}objcopy", modules / unchecked.name,
-            unchecked, "--remove-section=.init.unwind_verified"])
+            unchecked, "--remove-section=.unwind_table"])
     console = qemu.boot(
         kernel, "livepatch-reason",
         [EXPLAIN, f"insmod /klp_target.ko where={ELSEWHERE}", "sleep 1",
          "insmod /klp_patch.ko", "sleep 2", TRANSITION],
         [unchecked, modules / "klp_patch.ko"], cpus=1)
     assert traces.guest_lines(console.after(TRANSITION)) == ["1"]
-    assert re.search(r"klp_target:\d+ has an unreliable stack \(unverified\) "
+    assert re.search(r"klp_target:\d+ has an unreliable stack \(no-cfi\) "
                      r"at spin\+0x\w+/0x\w+ \[klp_target\]", console.text)
 
 
@@ -106,10 +107,14 @@ def test_relocations_for_a_module_that_loads_later(kernel, modules, tmp_path):
 
     console = qemu.boot(
         kernel, "livepatch-late",
-        ["insmod /klp_late.ko", "sleep 2", "insmod /klp_target.ko", VALUE],
+        ["insmod /klp_late.ko", "sleep 2", "insmod /klp_target.ko", VALUE,
+         f"write {DEBUGFS}/unwind_rule new_function", RULE],
         [patch, modules / "klp_target.ko"])
     assert "CONFIG_STRICT_MODULE_RWX" in kernel.options
     assert traces.guest_lines(console.after(VALUE)) == ["42"]
+    # The patch still has its table, which says that its code is verified.
+    assert re.search(r"new_function\S* \[klp_late\]: call cfa=",
+                     console.after(RULE))
 
 
 @pytest.mark.slow

@@ -1,20 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 """Out-of-tree modules that are sound. test_damage.py has the others."""
 
+import lzma
 import re
 import shutil
 
 import pytest
 
 from . import traces
-from .. import elf, qemu
+from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..qemu import ACTION, LOAD
-from ..settings import HARNESS
+from ..settings import CHECKOUT, HARNESS
 
 UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
 SAVE = f"{ACTION} save"
+
+STRIPPED = {"no-debug": "--strip-debug", "no-symbols": "--strip-unneeded",
+            "no-cfi": "-gR.eh_frame"}
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,9 @@ def files(kernel, module, linux, tmp_path_factory):
     shutil.copy(kernel.build_modules(
         "sample", "CONFIG_SAMPLE_UNWIND=m",
         sources=linux / "samples/unwind") / "unwind_sample.ko", folder)
+    for name, option in STRIPPED.items():
+        output([f"{kernel.target.cross}strip", option, module,
+                "-o", folder / f"{name}.ko"])
     if kernel.target.arch != "mips":
         demo("larger", "-DDEMO_FRAMES=40")
     if kernel.target.arch == "x86_64":
@@ -44,6 +51,8 @@ def consoles(kernel, module, files):
         "refused": [f"{LOAD} busy=perhaps"] * 20 + [LOAD, WALK],
         "after refused": [UNLOAD],
         "sample": ["insmod /unwind_sample.ko"]}
+    for name in STRIPPED:
+        scripts[name] = [f"insmod /{name}.ko", WALK, UNLOAD]
     if "larger" in files:
         scripts["reuse"] = [LOAD, SAVE, UNLOAD,
                             "insmod /larger.ko", SAVE, UNLOAD] * 10
@@ -68,7 +77,7 @@ def test_init_and_core_text_then_unloading(kernel, consoles):
             assert not trace.verdict
 
 
-def test_a_load_that_fails_after_the_tables_are_built(consoles):
+def test_a_load_that_fails_after_the_table_is_in_use(consoles):
     """The core text then goes before the init text."""
     console = consoles["refused"]
     assert console.text.count("guest: error") == 20
@@ -77,7 +86,36 @@ def test_a_load_that_fails_after_the_tables_are_built(consoles):
     assert "verdict reliable" in console.after(WALK)
 
 
+@pytest.mark.parametrize("name", STRIPPED)
+def test_stripped(kernel, consoles, name):
+    log = consoles[name].after(WALK)
+    # The module's own two frames may have lost their names.
+    frames = re.findall(r"frame (\w+)", log)
+    assert frames[2] == "full_proxy_write"
+    assert traces.ends_in_syscall(kernel, frames)
+    assert "verdict reliable" in log
+
+
+@pytest.mark.slow
+@pytest.mark.targets("mipsel")
+def test_installed_as_distributions_do(target, tmp_path):
+    """Stripped, signed and compressed, for a kernel that insists."""
+    kernel = kernels.built(target, "signed")
+    kernel.make("Installing modules", "install",
+                f"M={qemu.demo_module(kernel).parent}", "INSTALL_MOD_STRIP=1",
+                f"INSTALL_MOD_PATH={tmp_path}", "modules_install")
+    file, = tmp_path.rglob("unwind_demo.ko.xz")
+    assert lzma.open(file).read().endswith(b"~Module signature appended~\n")
+    console = qemu.boot(kernel, "signed", [f"insmod /{file.name}", WALK],
+                        [file])
+    assert "verdict reliable" in console.after(WALK)
+
+
 def test_the_sample(kernel, consoles):
+    # The sample stands for the modules that were written for a release. If it
+    # has to change, go on building a copy of the released one here.
+    assert output(["git", "hash-object", "samples/unwind/unwind_sample.c"],
+                  CHECKOUT).startswith("0afda9c7d398d6bf")
     log = consoles["sample"].text
     frames = re.findall(r"unwind_sample: (\w+)\S*\+", log)
     assert frames[:3] == ["unwind_sample_init", "do_one_initcall",
@@ -115,7 +153,7 @@ def test_built_against_the_packaged_headers(kernel, tmp_path):
     assert "verdict reliable" in walk()
     # As if the package had been built on another architecture.
     (headers / "tools/unwind/cficheck/cficheck").write_bytes(b"\x7fELF\0")
-    assert "verdict unverified" in walk()
+    assert "verdict no-cfi" in walk()
 
 
 @pytest.mark.arch("x86_64")

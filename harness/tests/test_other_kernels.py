@@ -115,7 +115,7 @@ def test_without_kallsyms(target, action, own):
 def test_the_scan_of_the_stack(target, tmp_path):
     kernel = built(target, "no-kallsyms")
     module = tmp_path / "unwind_demo.ko"
-    output([f"{target.cross}objcopy", "--remove-section=.eh_frame",
+    output([f"{target.cross}objcopy", "--remove-section=.unwind_table",
             qemu.demo_module(kernel), module])
     trace, frames = crash_without_kallsyms(kernel, module, "oops")
     assert frames[0] == "demo_leaf" and "? demo_action" in frames

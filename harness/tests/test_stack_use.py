@@ -9,16 +9,17 @@ from .test_decoder import by_readelf
 from .. import elf, patchset
 from ..settings import CHECKOUT
 
-LIMIT = 1024
+LIMIT = 768
 SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
 
 WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_init_running", "unwind_init_blocked",
-           "unwind_init_frame_info", "unwind", "stack_trace_save")
+           "unwind_init_frame_info", "unwind", "stack_trace_save",
+           "unwind_explain_task", "unwind_find_cfa")
 
 
-# The rest of the series is tests and tools.
-UNWINDER = r"(kernel|lib|arch/{})/(?!.*(test|lies)).*\.[cS]"
+# The rest of the series is tests, and what runs in the build.
+UNWINDER = r"(kernel|lib|arch/{})/(?!.*(test|lies|dwarf/|compile/)).*\.[cS]"
 
 
 def own_objects(kernel):
@@ -42,9 +43,10 @@ def realigned_size(kernel, fde):
                                    f"--stop-address={fde['end']}"):
         if insn.startswith("push"):
             size += 8
-        elif found := re.fullmatch(r"(sub|and) +(.*),%rsp", insn):
+        elif found := re.fullmatch(r"(sub|add|and) +(.*),%rsp", insn):
             amount = int(found[2].removeprefix("$"), 16)
-            size += amount if found[1] == "sub" else (1 << 64) - amount
+            amount -= amount >> 63 << 64
+            size += max(0, amount if found[1] == "sub" else -amount)
     return size
 
 
@@ -66,7 +68,7 @@ def frame_sizes(kernel, program, functions):
     return sizes
 
 
-def test_under_one_kibibyte(kernel, capsys):
+def test_under_768_bytes(kernel, capsys):
     program = whole_kernel(kernel.target, kernel.vmlinux)
     objects = {name: functions_of(kernel, program, name)
                for name in own_objects(kernel)}
@@ -76,11 +78,12 @@ def test_under_one_kibibyte(kernel, capsys):
 
     @functools.cache
     def deepest(function):
-        """There is no recursion, or this would not end."""
+        assert function not in reached, f"{program.names[function]} recurses"
         reached.add(function)
         below = [deepest(callee) for callee in program.calls[function] & own]
         size, chain = max(below, default=(0, []))
-        here = size + sizes[function], [program.names[function], *chain]
+        here = size + sizes[function], [
+            f"{program.names[function]}:{sizes[function]}", *chain]
         # A tail call gives up its frame first.
         return max([here, *map(deepest,
                                program.jumps[function] & own - {function})])
@@ -89,7 +92,8 @@ def test_under_one_kibibyte(kernel, capsys):
                       for address in program.addresses[name] & own)
     with capsys.disabled():
         print(f"\n{kernel.name}: {size} bytes of stack:", *chain)
-    assert len(chain) > 3 and size < LIMIT
+    assert size < LIMIT
+    assert program.addresses["unwind_cfi_evaluate"] & reached
     # A walk is all that an architecture's code is for. If one of its objects
     # is not among the direct calls, then its frames have not been counted.
     assert not [name for name, functions in objects.items()

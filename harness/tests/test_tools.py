@@ -2,13 +2,12 @@
 """Other people's tools, on our traces and our .eh_frame."""
 
 import re
-import time
 
 import pytest
 
-from . import traces
+from . import gdb, traces
 from .. import qemu
-from ..process import background, output, step
+from ..process import output
 
 
 def check_decoded(kernel, module, linux, action):
@@ -45,23 +44,13 @@ def test_decode_stacktrace_of_an_overflow(kernel, module, linux):
 @pytest.mark.arch("x86_64")
 def test_gdb_crosses_the_irq_stack(kernel, tmp_path):
     # gdb would prefer .debug_frame.
-    vmlinux, socket = tmp_path / "vmlinux", tmp_path / "gdb"
+    vmlinux = tmp_path / "vmlinux"
     output([f"{kernel.target.cross}objcopy", "--strip-debug", kernel.vmlinux,
             vmlinux])
-    machine = qemu.qemu_command(
-        kernel, cmdline="nokaslr stacktrace_benchmark.run=1", cpus=1)
-    commands = [f"target remote {socket}", "hbreak tick if *(char *)&sampling",
-                "continue", "backtrace", "disconnect"]
-
-    with background([*machine, "-S", "-gdb",
-                     f"unix:{socket},server=on,wait=off"], kernel.log("gdb")):
-        for _ in range(100):
-            if not socket.exists():
-                time.sleep(0.1)
-        log = step("Running gdb",
-                   ["gdb-multiarch", "-batch", "-nx", vmlinux,
-                    *(f"-ex={command}" for command in commands)],
-                   kernel.log("gdb-session"), limit=qemu.TIME_LIMIT)
+    log = gdb.session(
+        kernel, "gdb", vmlinux,
+        ["hbreak tick if *(char *)&sampling", "continue", "backtrace"],
+        tmp_path, "stacktrace_benchmark.run=1")
 
     frames = re.findall(r"^#\d+ +(?:0x\w+ in )?(\w+|<signal)", log, re.M)
     assert traces.in_order(["tick", "__hrtimer_run_queues", "<signal",

@@ -11,6 +11,7 @@ import pytest
 from . import disassembly
 from .test_decoder import by_readelf
 from .. import elf
+from ..orc import with_both_tables
 from ..process import output
 
 pytestmark = pytest.mark.arch("x86_64")
@@ -80,17 +81,7 @@ def orc_rules(file):
 
 @pytest.fixture(scope="module")
 def with_both(kernel, tmp_path_factory):
-    """vmlinux.o once more, with both kinds of table, and linked."""
-    folder = tmp_path_factory.mktemp("orc")
-    command = (kernel.dir / ".vmlinux.o.cmd").read_text().splitlines()[0]
-    output(["sh", "-c",
-            re.sub(r" vmlinux\.o\b", f" {folder}/both.o",
-                   command.partition(":= ")[2])
-            .replace("--eh-frame", "--eh-frame --orc")], kernel.dir)
-    output(["ld", "-T", kernel.dir / "arch/x86/kernel/vmlinux.lds", "-S",
-            "--unresolved-symbols=ignore-all", "-o", folder / "vmlinux",
-            folder / "both.o"])
-    return folder / "vmlinux"
+    return with_both_tables(kernel, tmp_path_factory.mktemp("orc"))
 
 
 def test_the_same_as_orc_wherever_it_is_proven(host_programs, with_both):

@@ -14,13 +14,7 @@ struct llist_node;
 struct module;
 struct pt_regs;
 struct task_struct;
-struct unwind_rule;
-
-/* The sections of a module that is being loaded. */
-struct unwind_module_info {
-	const void *eh_frame, *unrelocated_eh_frame, *verified;
-	unsigned int eh_frame_size, verified_size;
-};
+struct unwind_table;
 
 #ifdef CONFIG_STACK_UNWIND
 
@@ -104,20 +98,17 @@ struct unwind_frame_info {
 	bool done;
 	bool user;
 /* private: */
-	bool verdict_exact;		/* exact, as it was at verdict_pc */
-	bool only_ran;			/* UNWIND_RUNNING is the only doubt */
-	bool stayed;			/* the last step left SP as it was */
-	bool hurried;			/* it has no time to search .eh_frame */
-	bool by_records;		/* it may follow verified frame records */
-	bool at_record;			/* FP is sure to point at this frame's */
-	u8 stack_id;			/* the stack that SP is on */
-	u32 stacks_left;		/* bit n: never return to stack n */
-	int graph_cursor;
-	struct unwind_stack stack;
+	bool verdict_exact;		/* verdict_pc is exact, not a return address */
+	bool only_ran;			/* nothing was wrong, except that the task ran */
+	bool sp_stayed;			/* the last step left SP as it was */
+	u16 nr_fallbacks;		/* steps that did without CFI, for the statistics */
+	u16 stack_id;			/* the architecture's number for stack */
+	u32 stacks_left;		/* bit n: the walk has left stack n, and may not return */
+	int graph_cursor;		/* how far it has got in function_graph's records */
+	u32 switches;			/* the task's context switches when the walk began */
+	struct llist_node *probe_cursor;	/* how far in the records of return probes */
+	struct unwind_stack stack;	/* the one that SP is on */
 	unsigned long pc_slot;		/* where the PC was read from, or 0 */
-	unsigned long switches;		/* the task's, when the walk began */
-	struct llist_node *rethook_cursor;
-	const struct unwind_rule *rule;	/* for the very next step, if already found */
 };
 
 #define UNW_PC(info)	((info)->regs[UNWIND_REG_PC])
@@ -138,16 +129,14 @@ const char *unwind_verdict_name(enum unwind_verdict verdict);
 const char *unwind_explain_task(struct task_struct *task, void **pc);
 void unwind_print_verdict(const struct unwind_frame_info *info,
 			  const char *loglvl);
-void unwind_check_tables(void);
 
-/* The .eh_frame of vmlinux, which is freed with the rest of init memory. */
+/* The .eh_frame of vmlinux. It is there for debuggers, and is freed with init memory. */
 extern const u8 __start_unwind[], __end_unwind[];
 
 /* For init/main.c and the module loader. */
-void unwind_cfi_init(void);
 void unwind_cfi_free_init_mem(void);
-void unwind_cfi_add_module(struct module *mod, const struct unwind_module_info *info);
-void unwind_cfi_remove_text(const void *text);
+void unwind_cfi_add_module(struct module *mod, const void *file, unsigned int table_section);
+const struct unwind_table *module_unwind_table(unsigned long addr);
 
 #else /* !CONFIG_STACK_UNWIND */
 
@@ -156,12 +145,9 @@ static inline const char *unwind_explain_task(struct task_struct *task, void **p
 	return NULL;
 }
 
-static inline void unwind_check_tables(void) {}
-static inline void unwind_cfi_init(void) {}
 static inline void unwind_cfi_free_init_mem(void) {}
-static inline void unwind_cfi_add_module(struct module *mod,
-					 const struct unwind_module_info *info) {}
-static inline void unwind_cfi_remove_text(const void *text) {}
+static inline void unwind_cfi_add_module(struct module *mod, const void *file,
+					 unsigned int table_section) {}
 
 #endif /* CONFIG_STACK_UNWIND */
 

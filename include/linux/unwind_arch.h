@@ -17,7 +17,8 @@ enum unwind_how {
 	UNWIND_EXPR_AT,		/* *expression */
 };
 
-#define UNWIND_BASE_CFA		UNWIND_NR_REGS
+/* In place of a register. No architecture may have so many. */
+#define UNWIND_BASE_CFA		31
 
 /* Of an expression, base is its size, and offset its place in unwind_rule::expr. */
 struct unwind_loc {
@@ -60,38 +61,13 @@ struct unwind_rule {
 	u8 expr_size;
 	struct unwind_loc cfa;
 	struct unwind_loc regs[UNWIND_NR_REGS];
-	u8 expr[UNWIND_MAX_EXPR] __aligned(4);	/* a table stores only expr_size bytes */
+	const u8 *expr;
 };
 
 /* The stack id of an SP that is on none: in a guard page, for example. */
 #define UNWIND_NO_STACK		0
 
 /* What the architecture supplies, beside <asm/unwind_cfi.h>. */
-
-/* Every instruction starts at a multiple of two to this power. */
-#ifndef UNWIND_INSN_SHIFT
-#define UNWIND_INSN_SHIFT	0
-#endif
-
-/* Of a table's blocks, from 7 to 9. A larger one saves index, and makes lookups scan further. */
-#ifndef UNWIND_BLOCK_SHIFT
-#define UNWIND_BLOCK_SHIFT	7
-#endif
-
-/* At a call, FP points at the caller's FP and PC, unless the build has said otherwise. */
-#ifndef UNWIND_FRAME_RECORDS
-#define UNWIND_FRAME_RECORDS	false
-#endif
-
-/* Where the link register's value is while the CFI still names its slot below SP. */
-#ifndef UNWIND_POPPED_RETURN
-#define UNWIND_POPPED_RETURN	{ .how = UNWIND_SAME }
-#endif
-
-/* The bytes of a patchable function entry, if an FDE may start only after it. */
-#ifndef UNWIND_PATCH_SITE_SIZE
-#define UNWIND_PATCH_SITE_SIZE	0
-#endif
 
 /* If @pc is in a copy of kernel text, its original. Otherwise 0. */
 #ifndef unwind_arch_original_pc
@@ -102,8 +78,8 @@ static inline unsigned long unwind_arch_original_pc(unsigned long pc)
 #endif
 
 /*
- * CFI does not say who called a frame. If that is code which the kernel has
- * generated, and which gives itself away, the rule. Otherwise NULL.
+ * No CFI says who called @frame. If its code is a thunk that can be recognised by
+ * its instructions or its registers, return the rule. Otherwise NULL.
  */
 #ifndef unwind_arch_thunk_rule
 static inline const struct unwind_rule *
@@ -114,9 +90,9 @@ unwind_arch_thunk_rule(const struct unwind_frame_info *frame)
 #endif
 
 /*
- * @regs and @exact are the caller's, as read from the pt_regs at @entry_regs, and
- * are yet to be checked. Correct them if the exception's handler may be changing
- * that pt_regs. Return a reason to doubt them, or 0.
+ * @regs has the caller's PC, SP and FP, as read from the pt_regs at @entry_regs. They
+ * and @exact are yet to be checked. Correct them if the exception's handler may be
+ * changing that pt_regs. Return a reason to doubt them, or 0.
  */
 #ifdef unwind_arch_fix_caller
 enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
@@ -141,6 +117,9 @@ static inline void unwind_arch_fix_frame(struct unwind_frame_info *frame)
 {
 }
 #endif
+
+/* The DWARF column of each register. The build's tables must have the same. */
+extern const u8 unwind_arch_columns[UNWIND_NR_REGS];
 
 /* The rule at the first instruction of any function. */
 extern const struct unwind_rule unwind_arch_entry_rule;
@@ -178,8 +157,10 @@ static inline unsigned long unwind_lookup_pc(const struct unwind_frame_info *fra
 	return UNW_PC(frame) - !frame->exact;
 }
 
-const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search);
+/* The rule at @pc, which is UNWIND_RULE_NONE if no table covers it. Preemption must be off. */
+void unwind_cfi_find_rule(unsigned long pc, struct unwind_rule *rule);
 
+/* Read a word from the stack that @frame is on, or from one that the walk has yet to reach. */
 enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 				    unsigned long addr, unsigned long *value);
 
@@ -187,17 +168,60 @@ enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs, const char *loglvl,
 		     void (*print)(const struct unwind_frame_info *frame, const char *loglvl));
 
+/* As unwind(), but faster, as it may lose every register other than PC, SP and FP. */
+int unwind_cfi_next(struct unwind_frame_info *frame);
+
 /* End a walk before its last frame. */
 void unwind_cfi_stop(struct unwind_frame_info *frame);
 
-/* The CFA, or 0, at the end of a prologue, where any frame pointer equals SP. */
-unsigned long unwind_cfi_find_cfa(unsigned long pc, unsigned long sp);
+/* Return the stack's number. Unlike the address of a word, SP may equal the top of its stack. */
+static inline unsigned int unwind_cfi_stack_of_sp(const struct unwind_frame_info *frame,
+						  unsigned long sp, struct unwind_stack *stack)
+{
+	unsigned int id = unwind_arch_find_stack(frame, sp - 1, stack);
 
-void unwind_cfi_prepare(struct unwind_frame_info *frame,
-			struct task_struct *task);
-void unwind_cfi_enter_stack(struct unwind_frame_info *frame);
+	if (id == UNWIND_NO_STACK)
+		id = unwind_arch_find_stack(frame, sp, stack);
+	if (id == UNWIND_NO_STACK)
+		*stack = (struct unwind_stack){};
+	return id;
+}
 
-/* Start in the function that this is inlined into. */
+/* To start a walk, call this, set regs, known and exact, and call unwind_cfi_enter_stack(). */
+static inline void unwind_cfi_prepare(struct unwind_frame_info *frame, struct task_struct *task)
+{
+	UNW_PC(frame) = 0;
+	UNW_SP(frame) = 0;
+	UNW_FP(frame) = 0;
+	frame->known = 0;
+	frame->verdict = UNWIND_RELIABLE;
+	frame->verdict_pc = 0;
+	frame->task = task;
+	frame->entry_regs = NULL;
+	frame->partial_regs = false;
+	frame->exact = false;
+	frame->guessed = false;
+	frame->done = false;
+	frame->user = false;
+	frame->verdict_exact = false;
+	frame->only_ran = false;
+	frame->sp_stayed = false;
+	frame->nr_fallbacks = 0;
+	frame->stack_id = UNWIND_NO_STACK;
+	frame->stacks_left = 0;
+	frame->graph_cursor = 0;
+	frame->switches = 0;
+	frame->probe_cursor = NULL;
+	frame->stack = (struct unwind_stack){};
+	frame->pc_slot = 0;
+}
+
+static inline void unwind_cfi_enter_stack(struct unwind_frame_info *frame)
+{
+	frame->stack_id = unwind_cfi_stack_of_sp(frame, UNW_SP(frame), &frame->stack);
+}
+
+/* Start in the function that this is inlined into, which must not return during the walk. */
 static __always_inline void unwind_cfi_init_here(struct unwind_frame_info *frame,
 						 struct task_struct *current_task)
 {

@@ -9,6 +9,10 @@
 #include <asm/perf_event.h>
 #include <asm/stacktrace.h>
 
+const u8 unwind_arch_columns[] = {
+	32, 31, 29, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 30, 9, 18,
+};
+
 const struct unwind_rule unwind_arch_entry_rule = {
 	.kind = UNWIND_RULE_CALL,
 	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
@@ -47,7 +51,7 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 
 bool unwind_arch_init_blocked(struct unwind_frame_info *frame)
 {
-	/* If the task runs meanwhile, unwind_cfi_finish() says so. */
+	/* If the task runs meanwhile, unwind_finish() says so. */
 	struct cpu_context context = data_race(frame->task->thread.cpu_context);
 
 	UNW_PC(frame) = context.pc;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MIPS for the CFI unwinder. Its fallback is in unwind_guess.c. */
+#include <linux/context_tracking.h>
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
 #include <linux/sched/debug.h>
@@ -9,6 +10,10 @@
 #include <linux/unwind_arch.h>
 #include <asm/inst.h>
 #include <asm/irq.h>
+
+const u8 unwind_arch_columns[] = {
+	CFI_PC, 29, 30, 16, 17, 18, 19, 20, 21, 22, 23, 31, 1,
+};
 
 const struct unwind_rule unwind_arch_entry_rule = {
 	.kind = UNWIND_RULE_CALL,
@@ -40,7 +45,8 @@ enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame
 {
 #ifdef CONFIG_KPROBES
 	struct kprobe *probe = frame->task == current ? raw_cpu_read(current_kprobe) : NULL;
-	unsigned long probed = raw_cpu_read(kprobe_ctlblk.kprobe_saved_epc), cause;
+	unsigned long probed = raw_cpu_read(kprobe_ctlblk.kprobe_saved_epc);
+	const struct pt_regs *saved = (void *)entry_regs;
 
 	if (!probe || regs[UNWIND_REG_PC] == probed || is_kretprobe_trampoline(probed))
 		return UNWIND_RELIABLE;
@@ -50,8 +56,8 @@ enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame
 		return UNWIND_RELIABLE;
 	}
 
-	if (unwind_cfi_read(frame, entry_regs + offsetof(struct pt_regs, cp0_cause), &cause) ||
-	    (cause & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_BP)
+	/* Cause lies between Status and EPC, both of which the core has found on a stack. */
+	if ((READ_ONCE(saved->cp0_cause) & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_BP)
 		return UNWIND_UNVERIFIED;
 #endif
 	return UNWIND_RELIABLE;
@@ -119,6 +125,18 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long ad
 	if (frame->task == &init_task)
 		addr += 4 * sizeof(long);
 	return addr == (unsigned long)task_pt_regs(frame->task);
+}
+
+/* The CFA, or 0, at the end of a prologue, where any frame pointer equals SP. */
+unsigned long unwind_find_cfa(unsigned long pc, unsigned long sp)
+{
+	struct unwind_rule rule __uninitialized;
+	bool rcu = warn_rcu_enter();
+
+	unwind_cfi_find_rule(pc, &rule);
+	warn_rcu_exit(rcu);
+
+	return rule.cfa.how == UNWIND_VALUE ? sp + rule.cfa.offset : 0;
 }
 
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl)

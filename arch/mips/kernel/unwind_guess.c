@@ -62,8 +62,9 @@ static bool follows_call(unsigned long addr)
 	       (unwind_is_call(&insn[-2]) || is_compact_call(insn[-1]));
 }
 
-static bool guess_slot(const struct unwind_frame_info *frame, int frame_size,
-		       int ra_offset, struct unwind_rule *rule)
+/* This is inlined to save stack. */
+static __always_inline bool guess_slot(const struct unwind_frame_info *frame, int frame_size,
+				       int ra_offset, struct unwind_rule *rule)
 {
 	unsigned long ra;
 

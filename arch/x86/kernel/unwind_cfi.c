@@ -7,6 +7,8 @@
 #include <asm/switch_to.h>
 #include <asm/unwind.h>
 
+const u8 unwind_arch_columns[] = { 16, 7, 6, 3, 12, 13, 14, 15, 10, 5, 1 };
+
 const struct unwind_rule unwind_arch_entry_rule = {
 	.kind = UNWIND_RULE_CALL,
 	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 8),
@@ -71,10 +73,18 @@ bool unwind_arch_init_blocked(struct unwind_frame_info *frame)
 	return true;
 }
 
-unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
-				    unsigned long addr, struct unwind_stack *stack)
+/* Most walks need no other stack, and get_stack_info_noinstr() costs as much as two frames. */
+static bool is_on_task_stack(const struct task_struct *task, unsigned long addr)
 {
-	struct stack_info info;
+	unsigned long low = (unsigned long)task_stack_page(task);
+
+	return low && addr - low < THREAD_SIZE;
+}
+
+static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *frame,
+					    unsigned long addr, struct unwind_stack *stack)
+{
+	struct stack_info info __uninitialized;
 	bool found;
 
 	BUILD_BUG_ON(STACK_TYPE_UNKNOWN != UNWIND_NO_STACK);
@@ -93,13 +103,23 @@ unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 	return info.type;
 }
 
-bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
+unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
+				    unsigned long addr, struct unwind_stack *stack)
 {
-	struct unwind_stack stack;
+	unsigned long low = (unsigned long)task_stack_page(frame->task);
 
-	switch (unwind_arch_find_stack(frame, addr, &stack)) {
-	case STACK_TYPE_TASK:
-		return addr >= (unsigned long)task_pt_regs(frame->task);
+	if (!is_on_task_stack(frame->task, addr))
+		return find_cpu_stack(frame, addr, stack);
+	*stack = (struct unwind_stack){ low, low + THREAD_SIZE };
+	return STACK_TYPE_TASK;
+}
+
+static noinline bool is_root_of_cpu_stack(const struct unwind_frame_info *frame, unsigned long addr,
+					  bool user)
+{
+	struct unwind_stack stack __uninitialized;
+
+	switch (find_cpu_stack(frame, addr, &stack)) {
 	case STACK_TYPE_IRQ:
 		return false;
 	case STACK_TYPE_UNKNOWN:
@@ -111,6 +131,13 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long ad
 		/* Exceptions from both modes come on an IST stack, so only CS can tell. */
 		return user;
 	}
+}
+
+bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long addr, bool user)
+{
+	if (is_on_task_stack(frame->task, addr))
+		return addr >= (unsigned long)task_pt_regs(frame->task);
+	return is_root_of_cpu_stack(frame, addr, user);
 }
 
 const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,
@@ -148,7 +175,7 @@ bool unwind_next_frame(struct unwind_state *state)
 {
 	struct unwind_frame_info *frame = &state->frame;
 
-	return publish(state, !frame->done && (!unwind(frame) || frame->user));
+	return publish(state, !frame->done && (!unwind_cfi_next(frame) || frame->user));
 }
 EXPORT_SYMBOL_GPL(unwind_next_frame);
 

@@ -10,22 +10,22 @@
 #ifdef CONFIG_MITIGATION_RETPOLINE
 #define PT(reg)		offsetof(struct pt_regs, reg)
 
-/* Return the rule at the target of the retpoline for register @nr, or NULL. */
-static const struct unwind_rule *target_rule(const struct unwind_frame_info *frame, unsigned int nr)
+/* Find the verified rule at the target of the retpoline for register @nr, or return false. */
+static bool find_target_rule(const struct unwind_frame_info *frame, unsigned int nr,
+			     struct unwind_rule *rule)
 {
 	static const u8 offsets[] = {
 		PT(ax), PT(cx), PT(dx), PT(bx), PT(sp), PT(bp), PT(si), PT(di),
 		PT(r8), PT(r9), PT(r10), PT(r11), PT(r12), PT(r13), PT(r14), PT(r15),
 	};
-	const struct unwind_rule *rule;
 	unsigned long target;
 
 	if (!frame->entry_regs || frame->partial_regs ||
 	    unwind_cfi_read(frame, (unsigned long)frame->entry_regs + offsets[nr], &target))
-		return NULL;
+		return false;
 
-	rule = unwind_cfi_find_rule(target, false);
-	return rule->kind > UNWIND_RULE_UNKNOWN && !rule->flags ? rule : NULL;
+	unwind_cfi_find_rule(target, rule);
+	return rule->kind > UNWIND_RULE_UNKNOWN && !rule->flags;
 }
 
 #define RETURN_ADDRESS_AT(offset, rule_flags) {				\
@@ -54,16 +54,15 @@ static const struct unwind_rule *retpoline_rule(const struct unwind_frame_info *
 	};
 	unsigned long offset = UNW_PC(frame) - (unsigned long)__x86_indirect_thunk_array;
 	bool has_called = offset % RETPOLINE_THUNK_SIZE > CALL_INSN_SIZE;
-	const struct unwind_rule *rule;
+	struct unwind_rule rule;
 
 	if (offset >= 16 * RETPOLINE_THUNK_SIZE)
 		return NULL;
 
-	rule = target_rule(frame, offset / RETPOLINE_THUNK_SIZE);
-	if (!rule)
+	if (!find_target_rule(frame, offset / RETPOLINE_THUNK_SIZE, &rule))
 		return &likely[has_called];
-	if (rule->kind != UNWIND_RULE_CALL || rule->cfa.how != UNWIND_VALUE ||
-	    rule->cfa.base != UNWIND_REG_SP || rule->cfa.offset != 8)
+	if (rule.kind != UNWIND_RULE_CALL || rule.cfa.how != UNWIND_VALUE ||
+	    rule.cfa.base != UNWIND_REG_SP || rule.cfa.offset != 8)
 		return NULL;
 	return &certain[has_called];
 }

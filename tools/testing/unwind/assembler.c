@@ -7,15 +7,17 @@
 #include "fuzz.h"
 #include "test.h"
 
-u8 section_bytes[1 << 16];
+u8 section_bytes[1 << 17];
 struct unwind_section section;
-struct unwind_report report;
+struct findings findings;
+struct report report;
 
 void asm_reset(void)
 {
-	static const struct unwind_verified everything = { .checked = ~0U };
-
-	section = (struct unwind_section){ section_bytes, 0, SECTION, 8, .verified = &everything };
+	section = (struct unwind_section) {
+		section_bytes, 0, SECTION, 8, .columns = &machine.target.columns,
+	};
+	findings = all_verified;
 }
 
 void asm_int(u64 value, int size)
@@ -103,20 +105,22 @@ static void save_seed(void)
 
 void build(void)
 {
-	const struct unwind_text text = { TEXT, TEXT_SIZE };
 	struct unwind_section copy = section;
 	/* Of exactly the right size, so that ASan sees a read beyond it. */
 	u8 *data = malloc(section.size);
 	unsigned long pc;
+	bool stepped;
 
 	save_seed();
 	copy.data = memcpy(data, section.data, section.size);
-	report = (struct unwind_report){};
-	free((void *)machine.table);
-	machine.table = machine_build(&copy, &text, &report);
+	report = build_table(&copy, &findings);
+	EXPECT_EQ(machine.table->nr_bad_records, report.nr_bad);
 
 	for (pc = TEXT; pc < TEXT + TEXT_SIZE; pc++) {
-		if (!machine_table_agrees(&copy, machine.table, pc))
+		struct outcome checked = checked_outcome(pc);
+
+		if (!table_agrees(&copy, &findings, pc) ||
+		    !fast_stepper_agrees(pc, &checked, &stepped))
 			break;
 	}
 	EXPECT_EQ(pc, TEXT + TEXT_SIZE);
@@ -125,5 +129,8 @@ void build(void)
 
 const struct unwind_rule *rule_at(unsigned long offset)
 {
-	return unwind_table_lookup(machine.table, TEXT + offset);
+	static struct unwind_rule rule;
+
+	unwind_cfi_find_rule(TEXT + offset, &rule);
+	return &rule;
 }

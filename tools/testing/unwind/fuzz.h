@@ -3,7 +3,7 @@
 #ifndef _HOST_FUZZ_H
 #define _HOST_FUZZ_H
 
-#include "machine.h"
+#include "oracle.h"
 
 #define FUZZ_MAX_SECTION	2048
 
@@ -13,8 +13,8 @@ struct fuzz_header {
 	u8 root;
 	u16 regs[UNWIND_REG_SCRATCH + 1];
 	u16 stacks[NR_STACKS - TASK_STACK][MACHINE_STACK_WORDS];
-	u16 sites[2];
-	u8 doubts[3][3];
+	u8 returns[4];		/* each from the one before */
+	u8 verified[3][2];	/* a gap and a length */
 	struct {
 		u16 offset;
 		u8 flips;

@@ -1,36 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-/* cficheck on any file. Whatever it finds, the kernel must be able to read. */
+/* cficheck on any file. Its table must be sound, and call nothing verified that is not. */
 #include <assert.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "cficheck.h"
-#include "verified.h"
+#include "table/lookup.h"
+#include "targets.h"
 
-/* Small, so that it overflows. */
-#define RESULT_SIZE	128
-
-static void check_result(const struct code *code)
+/* Give the texts of @table the addresses that cficheck has made up for a module's sections. */
+static void place_texts(const struct image *image, struct unwind_table *table)
 {
-	const struct unwind_verified *verified;
-	void *result = malloc(RESULT_SIZE);
+	u32 number = 0, next = 0;
 
-	assert(result);
-	write_result(code, result, RESULT_SIZE);
-	verified = unwind_cfi_verified(result, RESULT_SIZE);
-	assert(verified);
-
-	array_for_each(function, code->functions) {
-		struct unwind_section section = { .verified = verified };
-		struct unwind_fde fde = { &section, function->offset };
-		u32 until;
-
-		assert(!function->rejected || !unwind_cfi_is_verified(&fde, 0, &until));
-		for (u32 at = 0; isa && !function->rejected && at < function->size; at += INSN_SIZE)
-			assert(!(code_cell(code, function->start + at)->flags & CELL_DOUBTED) ||
-			       !unwind_cfi_is_verified(&fde, at, &until));
+	array_for_each(section, image->sections) {
+		if (!section->is_code || section->size < BIT(table->insn_shift) ||
+		    !strcmp(section->name, UNWIND_TABLE_SECTION))
+			continue;
+		for (; next < table->nr_texts && table->texts[next].section == number; next++) {
+			assert(table->texts[next].start + table->texts[next].size <= section->size);
+			table->texts[next].start += section->addr - (unsigned long)table;
+		}
+		number++;
 	}
-	free(result);
+	assert(next == table->nr_texts);
+}
+
+static void check_doubted(const struct unwind_table *table, unsigned long pc)
+{
+	struct unwind_region region = unwind_table_region(table, pc);
+	struct unwind_rule rule;
+
+	if (region.text) {
+		unwind_rows_rule(region, pc, &rule);
+		assert(rule.kind <= UNWIND_RULE_UNKNOWN || rule.flags & UNWIND_RULE_UNVERIFIED);
+	}
+}
+
+static void check_table(const struct code *code)
+{
+	const struct image *image = code->image;
+	struct unwind_target target;
+	struct unwind_table *table;
+	size_t size;
+
+	find_target(image->machine, image->word_size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+		    &target);
+	if (make_table(code, &target, &table, &size))
+		return;
+	assert(unwind_table_is_sound(table, size));
+
+	if (!image->is_linked)
+		place_texts(image, table);
+	array_for_each(function, code->functions) {
+		/* One that runs past its section is left out, and so may lie under another. */
+		for (u32 at = 0; !image->is_linked && function->is_mapped && at < function->size;
+		     at += INSN_SIZE) {
+			unsigned long pc = function->start + at;
+
+			if (function->rejected || code_cell(code, pc)->flags & CELL_DOUBTED)
+				check_doubted(table, pc);
+		}
+	}
+	free(table);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -43,7 +75,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!image_open(&image, "fuzz", memcpy(file, data, size), size)) {
 		if (!code_open(&code, &image)) {
 			check_functions(&code);
-			check_result(&code);
+			check_table(&code);
 			print_stats(&code);
 		}
 		code_close(&code);

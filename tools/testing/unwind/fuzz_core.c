@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The decoder, the lowering and the step, on any input:
+ * The decoder, the compiler, the table and the steppers, on any input:
  *
  *	the table and a search of .eh_frame give the same rule;
- *	a walk ends, and the fast path gives the same frames and verdict;
- *	it still ends when the contents of the table are damaged.
+ *	a walk ends, and the fast stepper gives the same frames and verdict;
+ *	it still ends when the table is damaged, if the loader would take that.
  *
  * The table and each stack are allocated apart, so ASan sees any read beyond them.
  */
@@ -13,7 +13,6 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "verified.h"
 
 struct trace {
 	int nr;
@@ -27,7 +26,7 @@ static unsigned long to_word(u16 code)
 
 	switch (code % 8) {
 	case 0 ... 2:
-		return TEXT + value;
+		return value % 64 == 63 ? return_to_handler : TEXT + value % (TEXT_SIZE + 64);
 	case 3 ... 4:
 		return (unsigned long)machine.stacks[TASK_STACK] + (value % 70 - 3) * W +
 		       (value > 8000);
@@ -49,124 +48,112 @@ static bool add_frame(void *cookie, unsigned long pc)
 	return true;
 }
 
-static int walk(const struct fuzz_header *header, bool table_is_sound)
+static int walk(const struct fuzz_header *header, bool table_is_whole)
 {
-	struct unwind_frame_info slow = { .known = -1, .exact = header->exact }, fast, saved;
-	struct trace by_steps, by_walk;
-	unsigned long *end;
+	struct unwind_frame_info slow = { .known = -1, .exact = header->exact }, fed, filled;
+	static struct trace by_steps, by_consumer, in_array;
+	struct unwind_sink consumer = { .consume = add_frame, .cookie = &by_consumer };
+	struct unwind_sink array = { in_array.pcs, in_array.pcs + MAX_FRAMES };
 
 	for (int reg = 0; reg < ARRAY_SIZE(header->regs); reg++)
 		slow.regs[reg] = to_word(header->regs[reg]);
 	unwind_cfi_enter_stack(&slow);
-	fast = slow;
-	saved = slow;
+	fed = slow;
+	filled = slow;
 
-	for (by_steps.nr = 0; unwind_cfi_step(&slow);)
+	by_steps.nr = 0;
+	for (unwind_cfi_checked_step(&slow); !slow.done; unwind_cfi_checked_step(&slow))
 		add_frame(&by_steps, UNW_PC(&slow));
-	by_walk.nr = 0;
-	unwind_cfi_walk(&fast, add_frame, &by_walk);
+	by_consumer.nr = 0;
+	unwind_walk(&fed, &consumer);
+	unwind_walk(&filled, &array);
 
-	/* The fast path tracks fewer registers. Beyond one that it has lost, it may differ. */
-	if (table_is_sound && !fast.verdict) {
-		assert(!slow.verdict && by_walk.nr == by_steps.nr);
-		assert(!memcmp(by_walk.pcs, by_steps.pcs, by_walk.nr * sizeof(long)));
+	assert(filled.done && filled.verdict == fed.verdict);
+	assert(array.next == in_array.pcs + by_consumer.nr);
+	assert(!memcmp(in_array.pcs, by_consumer.pcs, by_consumer.nr * sizeof(long)));
+
+	/* The fast stepper keeps fewer registers. Beyond one that it has lost, it may differ. */
+	if (table_is_whole && (!fed.verdict || (!slow.verdict && fed.verdict != UNWIND_LOST_REG))) {
+		assert(fed.verdict == slow.verdict && by_consumer.nr == by_steps.nr);
+		assert(!memcmp(by_consumer.pcs, by_steps.pcs, by_steps.nr * sizeof(long)));
 	}
-
-	/* Nothing here vouches for frame records, so a walk by them need only end. */
-	saved.by_records = true;
-	end = unwind_cfi_fill(&saved, by_walk.pcs, by_walk.pcs + MAX_FRAMES);
-	assert(saved.done && end < by_walk.pcs + MAX_FRAMES);
 	return by_steps.nr;
 }
 
-/* An FDE that is read alone cannot take the short cut for the usual ones. */
-static void compare_records(const struct unwind_section *section)
+static void compare_at(const struct unwind_section *section, const struct findings *findings,
+		       unsigned long pc)
+{
+	struct outcome checked;
+	bool stepped;
+
+	if (!unwind_cfi_is_text(pc))
+		return;
+	checked = checked_outcome(pc);
+	assert(table_agrees(section, findings, pc));
+	assert(fast_stepper_agrees(pc, &checked, &stepped));
+}
+
+/* At both ends of each row and of each FDE, and at the calls. */
+static void compare(const struct unwind_section *section, const struct findings *findings)
 {
 	for_each_fde(fde, section) {
-		struct unwind_fde alone = { .section = section, .next = fde.offset };
+		struct unwind_rows rows;
 
-		assert(unwind_cfi_next_fde(&alone) && alone.offset == fde.offset);
-		assert(alone.next == fde.next && alone.error == fde.error);
 		if (fde.error)
 			continue;
-		assert(alone.start == fde.start && alone.size == fde.size);
-		assert(alone.cie.record == fde.cie.record);
-		assert(alone.program.pos == fde.program.pos);
-		assert(alone.program.end == fde.program.end);
-	}
-}
-
-/* At both ends of each row, and of each FDE. */
-static void compare_with_search(const struct unwind_section *section)
-{
-	const struct unwind_rule *last = NULL;
-
-	for (unsigned long pc = TEXT; pc < TEXT + TEXT_SIZE; pc++) {
-		const struct unwind_rule *rule = unwind_table_lookup(machine.table, pc);
-
-		if (rule != last) {
-			assert(machine_table_agrees(section, machine.table, pc));
-			assert(pc == TEXT || machine_table_agrees(section, machine.table, pc - 1));
+		compare_at(section, findings, fde.start - 1);
+		compare_at(section, findings, fde.start + fde.size);
+		for (unwind_cfi_init_rows(&rows, &fde); unwind_cfi_next_row(&rows);) {
+			compare_at(section, findings, fde.start + rows.from);
+			compare_at(section, findings, fde.start + rows.to - 1);
 		}
-		last = rule;
 	}
-	for_each_fde(fde, section) {
-		if (!unwind_text_has_fde(&machine.table->text, &fde))
-			continue;
-		assert(machine_table_agrees(section, machine.table, fde.start));
-		assert(machine_table_agrees(section, machine.table, fde.start + fde.size - 1));
+	for (size_t i = 0; i < findings->nr_returns; i++)
+		compare_at(section, findings, findings->returns[i] - 1);
+	for (size_t i = 0; i < findings->nr_verified; i++) {
+		compare_at(section, findings, findings->verified[i].start - 1);
+		compare_at(section, findings, findings->verified[i].end);
 	}
 }
 
-static struct unwind_verified *make_verified(const struct fuzz_header *header)
+static void make_table(const struct fuzz_header *header, const u8 *data, size_t size)
 {
-	size_t nr = ARRAY_SIZE(header->doubts);
-	struct unwind_verified *verified;
-	u32 fde = 0, at = 0;
-
-	verified = malloc(sizeof(*verified) + nr * sizeof(*verified->doubts));
-	assert(verified);
-	*verified = (struct unwind_verified){ 0, cpu_to_le32(header->unchecked ? 64 : ~0U),
-					      cpu_to_le32(nr) };
-	/* They are in order: the kernel has a checksum to vouch for that. */
-	for (size_t i = 0; i < nr; i++) {
-		const u8 *doubt = header->doubts[i];
-
-		fde += doubt[0];
-		at = (doubt[0] ? 0 : at) + doubt[1];
-		verified->doubts[i] = (struct unwind_doubt) {
-			cpu_to_le32(fde), cpu_to_le32(at), cpu_to_le32(at + doubt[2] + 1),
-		};
-		at += doubt[2] + 1;
-	}
-	return verified;
-}
-
-static void build_table(const struct fuzz_header *header, const u8 *data, size_t size)
-{
-	const unsigned long sites[] = { to_word(header->sites[0]), to_word(header->sites[1]) };
-	const struct unwind_text text = { TEXT, TEXT_SIZE };
-	struct unwind_verified *verified = make_verified(header);
+	struct unwind_range verified[ARRAY_SIZE(header->verified)];
+	unsigned long returns[ARRAY_SIZE(header->returns)], at = TEXT;
 	struct unwind_section section = {
 		data, size, SECTION, header->addr_size_4 ? 4 : 8, header->big_endian,
-		sites, ARRAY_SIZE(sites), verified,
+		&machine.target.columns,
 	};
-	struct unwind_report report = {};
+	struct findings findings = all_verified;
 
-	machine.table = machine_build(&section, &text, &report);
-	assert(unwind_table_fits(machine.table));
-	compare_records(&section);
-	compare_with_search(&section);
-	free(verified);
+	for (size_t i = 0; i < ARRAY_SIZE(verified); i++) {
+		verified[i].start = at + header->verified[i][0];
+		at = verified[i].start + 8 * header->verified[i][1] + 1;
+		verified[i].end = at;
+	}
+	if (header->unchecked)
+		findings = (struct findings){ verified, .nr_verified = ARRAY_SIZE(verified) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(returns); i++)
+		returns[i] = (i ? returns[i - 1] : TEXT) + header->returns[i];
+	findings.returns = returns;
+	findings.nr_returns = ARRAY_SIZE(returns);
+
+	build_table(&section, &findings);
+	compare(&section, &findings);
 }
 
-static void damage_table(const struct fuzz_header *header)
+/* Return whether the loader would take the table, were its checksum made to match. */
+static bool damage_table(const struct fuzz_header *header)
 {
-	u8 *contents = (u8 *)machine.table->index;
-	size_t size = machine.table->bytes - sizeof(*machine.table);
+	size_t size = machine.table->size, rows_end;
+	u8 *bytes = (u8 *)machine.table;
 
+	/* What follows is only room for steps that are not there. */
+	rows_end = machine.table->rows.offset + machine.table->rows.count + 1;
 	for (int i = 0; i < ARRAY_SIZE(header->damage); i++)
-		contents[header->damage[i].offset % size] ^= header->damage[i].flips;
+		bytes[header->damage[i].offset % rows_end] ^= header->damage[i].flips;
+	return unwind_table_is_sound(machine.table, size);
 }
 
 int fuzz_core(const u8 *data, size_t size)
@@ -175,7 +162,6 @@ int fuzz_core(const u8 *data, size_t size)
 		NULL, NULL, &frame_pointer_rule, &frame_record_rule,
 	};
 	const struct fuzz_header *header = (const void *)data;
-	struct machine_shape outer_shape = machine_shape;
 	struct machine_state outer = machine;
 	int frames;
 
@@ -183,7 +169,8 @@ int fuzz_core(const u8 *data, size_t size)
 		return 0;
 
 	machine_start();
-	machine_shape = machine_shapes[header->shape % NR_SHAPES];
+	machine_set_shape(header->shape % NR_SHAPES);
+	machine.unhooked = to_word(header->regs[UNWIND_REG_SAVED]);
 	machine.fallback = fallbacks[header->fallback];
 	machine.root = (unsigned long)machine.stacks[TASK_STACK] + header->root * W;
 	for (int id = TASK_STACK; id < NR_STACKS; id++) {
@@ -191,14 +178,13 @@ int fuzz_core(const u8 *data, size_t size)
 			machine.stacks[id][i] = to_word(header->stacks[id - TASK_STACK][i]);
 	}
 
-	build_table(header, data + sizeof(*header), size - sizeof(*header));
+	make_table(header, data + sizeof(*header), size - sizeof(*header));
 	frames = walk(header, true);
-	damage_table(header);
-	walk(header, false);
+	if (damage_table(header))
+		walk(header, false);
 
 	machine_stop();
 	machine = outer;
-	machine_shape = outer_shape;
 	return frames;
 }
 

@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The .eh_frame and the text of a linked ELF file. Errors end the program. */
+/* The .eh_frame, the text and the table of a linked ELF file. Errors end the program. */
 #ifndef _HOST_INPUT_H
 #define _HOST_INPUT_H
 
 #include <gelf.h>
 
-#include "machine.h"
+#include "oracle.h"
 
 struct input {
+	const char *path;
 	struct unwind_section section;
-	struct unwind_text text;
 	unsigned long address_mask;
 	int elf_machine;
 	Elf *elf;
 };
 
 void input_open(struct input *in, const char *path);
-struct unwind_table *input_build_table(const struct input *in);
+void *input_section(const struct input *in, const char *name, unsigned long *addr, size_t *size);
+void input_build_table(struct input *in);
+bool input_load_table(struct input *in);
 
 #endif /* _HOST_INPUT_H */

@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "hooks.h"
 #include "machine.h"
 
 struct machine_state machine;
-struct machine_shape machine_shape;
-
-const struct machine_shape machine_shapes[NR_SHAPES] = {
-	[SHAPE_X86] = { 0, 7 },
-	[SHAPE_ARM64] = { 2, 9, true },
-	[SHAPE_MIPS] = { 2, 7 },
-};
-
 bool unwind_cfi_disabled;
+
+/* Unless a program asks otherwise, every lookup goes on past this text of no size. */
+static const union {
+	struct unwind_table table;
+	u8 bytes[sizeof(struct unwind_table) + sizeof(struct unwind_text)];
+} no_vmlinux;
+const u8 (*machine_vmlinux)[] = &no_vmlinux.bytes;
+
+const u8 unwind_arch_columns[] = { COL_PC, COL_SP, COL_FP, COL_SAVED, COL_LR, COL_SCRATCH };
 
 const struct unwind_rule unwind_arch_entry_rule = {
 	.kind = UNWIND_RULE_CALL,
@@ -39,45 +37,59 @@ const struct unwind_rule frame_record_rule = {
 	.regs[UNWIND_REG_FP] = UNWIND_SAVED_AT(-2 * W),
 };
 
+void machine_set_shape(int shape)
+{
+	machine.target.insn_shift = shape == SHAPE_X86 ? 0 : 2;
+	machine.target.block_shift = shape == SHAPE_X86 ? 8 : shape == SHAPE_MIPS ? 9 : 10;
+}
+
 void machine_start(void)
 {
-	machine_shape = machine_shapes[SHAPE_X86];
 	machine = (struct machine_state) {
-		.columns = { COL_PC, COL_SP, COL_FP, COL_SAVED, COL_LR, COL_SCRATCH },
-		.nr_columns = UNWIND_REG_SCRATCH + 1,
+		.target.columns.nr = UNWIND_REG_SCRATCH + 1,
+		.target.word_size = sizeof(long),
+		.target.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+		.text = { TEXT, TEXT + TEXT_SIZE },
 	};
-	for (int id = TASK_STACK; id < NR_STACKS; id++)
-		machine.stacks[id] = calloc(MACHINE_STACK_WORDS, sizeof(long));
+	for (int reg = 0; reg < machine.target.columns.nr; reg++)
+		machine.target.columns.numbers[reg] = unwind_arch_columns[reg];
+	machine_set_shape(SHAPE_X86);
+
+	for (int id = TASK_STACK; id < NR_STACKS; id++) {
+		machine.stacks[id] = calloc(MACHINE_SPARE_WORDS + MACHINE_STACK_WORDS, W);
+		machine.stacks[id] += MACHINE_SPARE_WORDS;
+	}
 }
 
 void machine_stop(void)
 {
 	for (int id = TASK_STACK; id < NR_STACKS; id++)
-		free(machine.stacks[id]);
+		free(machine.stacks[id] - MACHINE_SPARE_WORDS);
 	free((void *)machine.table);
 }
 
-int unwind_arch_column_reg(unsigned int column)
+/* Take over @table, whose texts count from @origin, as the module loader does. */
+void machine_use_table(struct unwind_table *table, unsigned long origin)
 {
-	for (int reg = 0; reg < machine.nr_columns; reg++) {
-		if (machine.columns[reg] == column)
-			return reg;
-	}
-	if (!machine.learn_columns)
-		return -1;
-	if (machine.nr_columns == UNWIND_NR_REGS)
-		errx(1, "an FDE uses more than %d columns", UNWIND_NR_REGS);
-	machine.columns[machine.nr_columns] = column;
-	return machine.nr_columns++;
+	for (u32 i = 0; i < table->nr_texts; i++)
+		table->texts[i].start += origin - (unsigned long)table;
+	free((void *)machine.table);
+	machine.table = table;
+}
+
+/* Let lookups in the first text take the short way that they do in a kernel. */
+void machine_use_as_vmlinux(void)
+{
+	machine_vmlinux = (void *)machine.table;
 }
 
 unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 				    unsigned long addr, struct unwind_stack *stack)
 {
 	for (int id = TASK_STACK; id < NR_STACKS; id++) {
-		stack->low = (unsigned long)machine.stacks[id];
-		stack->high = stack->low + MACHINE_STACK_WORDS * sizeof(long);
-		if (stack->low && addr >= stack->low && addr < stack->high)
+		stack->low = (unsigned long)(machine.stacks[id] - MACHINE_SPARE_WORDS);
+		stack->high = (unsigned long)(machine.stacks[id] + MACHINE_STACK_WORDS);
+		if (addr >= stack->low && addr < stack->high)
 			return id;
 	}
 	return UNWIND_NO_STACK;
@@ -108,94 +120,26 @@ const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *f
 	return machine.fallback;
 }
 
-const struct unwind_table *unwind_cfi_find_table(unsigned long pc)
+struct unwind_region unwind_cfi_find_other_region(unsigned long pc, unsigned long sp)
 {
-	return unwind_text_has(&machine.table->text, pc) ? machine.table : NULL;
+	return unwind_table_region(machine.table, pc);
 }
 
-const struct unwind_rule *unwind_cfi_find_rule(unsigned long pc, bool may_search)
+void unwind_cfi_find_rule(unsigned long pc, struct unwind_rule *rule)
 {
-	static const struct unwind_rule no_rule;
+	struct unwind_region region = unwind_find_region(pc, 0);
 
-	return unwind_cfi_find_table(pc) ? unwind_table_lookup(machine.table, pc) : &no_rule;
-}
-
-const struct unwind_table *unwind_cfi_boot_table(unsigned long pc, unsigned long sp)
-{
-	return NULL;
-}
-
-const struct unwind_rule *unwind_cfi_boot_rule(const struct unwind_frame_info *frame)
-{
-	return NULL;
+	*rule = (struct unwind_rule){ UNWIND_RULE_NONE };
+	if (region.text)
+		unwind_rows_rule(region, pc, rule);
 }
 
 bool unwind_cfi_is_text(unsigned long pc)
 {
-	return unwind_cfi_find_table(pc);
+	return pc >= machine.text.start && pc < machine.text.end;
 }
 
-bool unwind_cfi_unhook(struct unwind_frame_info *frame, unsigned long *regs)
+unsigned long unwind_cfi_unhook(struct unwind_frame_info *frame, const unsigned long *regs)
 {
-	return false;
-}
-
-void unwind_cfi_count_fallback(void)
-{
-}
-
-/* The table has exactly its own size, so that ASan sees a read beyond it. */
-struct unwind_table *machine_build(const struct unwind_section *section,
-				   const struct unwind_text *text,
-				   struct unwind_report *report)
-{
-	struct unwind_table *table = malloc(unwind_cfi_work_size(section, text, 1));
-
-	if (table) {
-		unwind_cfi_build(section, text, 1, table, report);
-		table = realloc(table, table->bytes);
-	}
-	if (!table)
-		err(1, "building a table");
-	return table;
-}
-
-bool machine_table_agrees(const struct unwind_section *section,
-			  const struct unwind_table *table, unsigned long pc)
-{
-	struct unwind_search search = { *section, table->text };
-
-	unwind_cfi_search(&search, pc);
-	return !memcmp(unwind_table_lookup(table, pc), &search.rule,
-		       unwind_rule_size(&search.rule));
-}
-
-/*
- * Step from @pc in machine.table both ways, on a stack of different return
- * addresses. The short cut may decline, but only a rule that is not plain.
- */
-bool machine_short_cut_agrees(unsigned long pc)
-{
-	static unsigned long words[2 * SZ_32K / sizeof(long)];
-	const struct unwind_text *text = &machine.table->text;
-	struct unwind_frame_info slow = {
-		.known = -1, .exact = true, .stack_id = TASK_STACK,
-		.stack = { (unsigned long)words, (unsigned long)words + sizeof(words) },
-	}, fast;
-	unsigned long caller;
-
-	if (words[0] != text->start + 1) {
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-			words[i] = text->start + 1 + i % text->size;
-	}
-	UNW_PC(&slow) = pc;
-	UNW_SP(&slow) = (unsigned long)&words[512];
-	UNW_FP(&slow) = (unsigned long)&words[600];
-	fast = slow;
-
-	if (unwind_cfi_walk_plain(&fast, &caller, &caller + 1) == &caller)
-		return !unwind_cfi_plain(unwind_table_lookup(machine.table, pc)).cfa;
-	return !unwind_cfi_follow(&slow) && !slow.verdict && !slow.exact &&
-	       caller == UNW_PC(&slow) &&
-	       !memcmp(slow.regs, fast.regs, (UNWIND_REG_FP + 1) * sizeof(long));
+	return machine.unhooked;
 }

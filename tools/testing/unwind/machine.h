@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the architecture and the kernel supply to the core, for the host. */
+/* What the architecture and the kernel supply to the walk, for the host. */
 #ifndef _HOST_MACHINE_H
 #define _HOST_MACHINE_H
 
-#include "step.h"
+#include "compile/compile.h"
+#include "text/text.h"
+#include "walk/hooks.h"
+#include "walk/walk.h"
 
+/* Tests use the top of each stack. The fast stepper's loop needs room below that. */
 #define MACHINE_STACK_WORDS	64
+#define MACHINE_SPARE_WORDS	258
 #define W			((long)sizeof(long))
 
 /* On each of two stacks, SP rises at least on every third step. */
-#define MAX_FRAMES		(6 * MACHINE_STACK_WORDS + 6)
+#define MAX_FRAMES		(6 * (MACHINE_STACK_WORDS + MACHINE_SPARE_WORDS) + 6)
 
 #define TEXT		0x10000UL
 #define TEXT_SIZE	0x1000UL
@@ -21,33 +26,28 @@ enum { COL_PC = 16, COL_SP = 7, COL_FP = 6, COL_SAVED = 3, COL_LR = 30, COL_SCRA
 enum { TASK_STACK = 1, IRQ_STACK, NR_STACKS };
 
 struct machine_state {
-	/* The DWARF column of each register. */
-	unsigned int columns[UNWIND_NR_REGS], nr_columns;
-	/* Give each new column that the decoder asks about a register. */
-	bool learn_columns;
+	struct unwind_target target;
 	/* Allocated apart, so that ASan sees a read beyond either. */
 	unsigned long *stacks[NR_STACKS];
 	unsigned long root;
+	struct unwind_range text;
 	const struct unwind_table *table;
 	const struct unwind_rule *fallback;
+	unsigned long unhooked;		/* what every hook stands for */
 	/* The hook of that name makes the frame of every exception exact. */
 	bool exact_by_fix_caller, exact_by_fix_frame;
 };
 
 extern struct machine_state machine;
-
-enum { SHAPE_X86, SHAPE_ARM64, SHAPE_MIPS, NR_SHAPES };
-extern const struct machine_shape machine_shapes[NR_SHAPES];
-
 extern const struct unwind_rule frame_pointer_rule, frame_record_rule;
+
+/* The sizes of instructions and blocks that the real architectures have. */
+enum { SHAPE_X86, SHAPE_ARM64, SHAPE_MIPS, NR_SHAPES };
 
 void machine_start(void);
 void machine_stop(void);
-struct unwind_table *machine_build(const struct unwind_section *section,
-				   const struct unwind_text *text,
-				   struct unwind_report *report);
-bool machine_table_agrees(const struct unwind_section *section,
-			  const struct unwind_table *table, unsigned long pc);
-bool machine_short_cut_agrees(unsigned long pc);
+void machine_set_shape(int shape);
+void machine_use_table(struct unwind_table *table, unsigned long origin);
+void machine_use_as_vmlinux(void);
 
 #endif /* _HOST_MACHINE_H */

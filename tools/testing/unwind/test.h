@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf.h"
-#include "machine.h"
-#include "verified.h"
+#include "dwarf/dwarf.h"
+#include "oracle.h"
 
 struct test {
 	const char *name;
@@ -41,7 +40,8 @@ struct bytes {
 	((struct bytes){ (const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }) })
 
 extern struct unwind_section section;
-extern struct unwind_report report;
+extern struct findings findings;	/* at first, that all is verified */
+extern struct report report;
 extern u8 section_bytes[];
 
 void asm_reset(void);
@@ -58,8 +58,9 @@ size_t asm_cie(void);
 /* For a CIE with that encoding. @start is an offset into the text. */
 size_t asm_fde(size_t cie, unsigned long start, unsigned long size, struct bytes program);
 
-/* Build machine.table, and check that a search agrees with it at every PC. */
+/* Build machine.table, and hold it against the decoder and the checked step at every PC. */
 void build(void);
+/* It lasts until the next call. */
 const struct unwind_rule *rule_at(unsigned long offset);
 
 #define PCREL4		BYTES(DW_EH_PE_pcrel | DW_EH_PE_sdata4)

@@ -101,7 +101,7 @@ TEST(memory_is_only_the_stacks)
 	EXPECT_EQ(value(BYTES(sp, 8, DW_OP_deref)), 42);
 	EXPECT_EQ(value(BYTES(DW_OP_bregx, COL_SP, 19, DW_OP_deref_size, 1)), 7);
 	EXPECT_EQ(failure(BYTES(sp, 4, DW_OP_deref)), UNWIND_BAD_READ);
-	EXPECT_EQ(failure(BYTES(sp, 0x78, DW_OP_deref)), UNWIND_BAD_READ);
+	EXPECT_EQ(failure(BYTES(sp, 0x80, 0x04, DW_OP_deref)), UNWIND_BAD_READ);
 	EXPECT_EQ(failure(BYTES(sp, 0, DW_OP_deref_size, 9)), UNWIND_BAD_RULE);
 	EXPECT_EQ(failure(BYTES(DW_OP_breg0 + COL_FP, 0)), UNWIND_LOST_REG);
 }

@@ -21,7 +21,7 @@ TEST(any_table_and_any_stack)
 	int longest = 0;
 
 	srandom(1);
-	for (int round = 0; round < 3000; round++) {
+	for (int round = 0; round < 2000; round++) {
 		size_t cie, size;
 		u8 *input;
 

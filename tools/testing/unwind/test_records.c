@@ -34,28 +34,17 @@ TEST(leb128)
 	leb(BYTES(0x80), false, true);
 }
 
-/* There are two, as the second FDE of a CIE may be read by a short cut. */
 static struct unwind_fde encoded_fde(u8 encoding, u64 start, int size)
 {
-	size_t cie = asm_cie_with("zR", BYTES(encoding), COL_PC, CALL_FRAME);
-	struct unwind_fde first, second;
+	size_t cie = asm_cie_with("zR", BYTES(encoding), COL_PC, CALL_FRAME), fde = asm_begin();
 
-	for (int i = 0; i < 2; i++) {
-		size_t fde = asm_begin();
-
-		asm_int(section.size - cie, 4);
-		asm_int(encoding & DW_EH_PE_pcrel ? start - SECTION - section.size : start, size);
-		asm_int(0x30, size);
-		asm_int(0, 1);
-		asm_end(fde);
-	}
-	first = first_fde();
-	second = first;
-	EXPECT(unwind_cfi_next_fde(&second));
-	EXPECT_EQ(second.error, first.error);
-	EXPECT(first.error || (second.start == first.start && second.size == first.size));
+	asm_int(section.size - cie, 4);
+	asm_int(encoding & DW_EH_PE_pcrel ? start - SECTION - section.size : start, size);
+	asm_int(0x30, size);
+	asm_int(0, 1);
+	asm_end(fde);
 	build();
-	return first;
+	return first_fde();
 }
 
 TEST(pointer_encodings_in_both_byte_orders)
@@ -118,7 +107,7 @@ TEST(augmentations)
 		EXPECT_EQ(!!(rule_at(i)->flags & UNWIND_RULE_SIGNAL), i == 0);
 	}
 	EXPECT_EQ(report.nr_bad, 1);
-	EXPECT_EQ(report.named[0].error, UNWIND_ERR_AUGMENTATION);
+	EXPECT_EQ(report.error, UNWIND_ERR_AUGMENTATION);
 }
 
 TEST(augmentation_without_data)
@@ -194,7 +183,7 @@ TEST(extended_length)
 	build();
 	EXPECT_EQ(rule_at(0)->kind, UNWIND_RULE_CALL);
 	EXPECT_EQ(report.nr_bad, 1);
-	EXPECT_EQ(report.named[0].error, UNWIND_ERR_LENGTH);
+	EXPECT_EQ(report.error, UNWIND_ERR_LENGTH);
 }
 
 TEST(cie_pointer_to_no_cie)
@@ -207,9 +196,8 @@ TEST(cie_pointer_to_no_cie)
 	asm_fde(cie, 3, 1, BYTES());
 	build();
 	EXPECT_EQ(report.nr_bad, 2);
-	EXPECT_EQ(report.named[0].offset, bad);
-	EXPECT_EQ(report.named[0].error, UNWIND_ERR_CIE_POINTER);
-	EXPECT_EQ(report.named[1].error, UNWIND_ERR_CIE_POINTER);
+	EXPECT_EQ(report.offset, bad);
+	EXPECT_EQ(report.error, UNWIND_ERR_CIE_POINTER);
 	EXPECT_EQ(rule_at(3)->kind, UNWIND_RULE_CALL);
 }
 
@@ -222,5 +210,22 @@ TEST(section_cut_at_every_byte)
 		build();
 		EXPECT_EQ(rule_at(0)->kind == UNWIND_RULE_CALL, section.size >= second);
 		EXPECT_EQ(report.nr_bad, section.size != first && section.size != second);
+	}
+}
+
+/* Each FDE runs its CIE again, so two long ones that are used in turn would be quadratic. */
+TEST(a_cie_has_a_limit)
+{
+	for (int size = UNWIND_MAX_CIE - 20; size <= UNWIND_MAX_CIE + 20; size += 40) {
+		size_t cie;
+
+		asm_reset();
+		cie = asm_cie();
+		while (section.size < size)
+			asm_int(DW_CFA_nop, 1);
+		asm_end(cie);
+		asm_fde(cie, 0, 8, BYTES());
+		EXPECT_EQ(first_fde().error,
+			  size > UNWIND_MAX_CIE ? UNWIND_ERR_CIE_SIZE : UNWIND_OK);
 	}
 }

@@ -38,7 +38,7 @@ static enum unwind_error error_of(struct bytes program)
 {
 	EXPECT_EQ(kind_after(program), UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(report.nr_bad, 1);
-	return report.named[0].error;
+	return report.error;
 }
 
 TEST(cfa_instructions)
@@ -118,7 +118,7 @@ TEST(set_loc)
 	EXPECT_EQ(rule_at(0x0f)->cfa.offset, 8);
 	EXPECT_EQ(rule_at(0x10)->cfa.offset, 16);
 	run_set_loc(3);
-	EXPECT_EQ(report.named[0].error, UNWIND_ERR_LOCATION);
+	EXPECT_EQ(report.error, UNWIND_ERR_LOCATION);
 }
 
 TEST(nested_states_include_the_cfa)

@@ -16,13 +16,14 @@ enum {
 	RECORD = TEXT + 0x98,	/* SP -> [local] FP -> [FP] [return address] [local] */
 	TRACER = TEXT + 0xa8,	/* no frame, the PC in LR, and LR in the scratch register */
 	BREAKPOINT = TEXT + 0xb8, /* as ENTRY, but the saved PC is not exact */
+	FULL_ENTRY = TEXT + 0xc8, /* [PC] [mode] [SP] [LR] [FP] [saved register] [scratch] */
 };
 
 static unsigned long *task, *irq;
 static struct unwind_frame_info frame;
 
 struct trace {
-	int nr;
+	long nr;
 	unsigned long pcs[MAX_FRAMES];
 };
 
@@ -50,6 +51,10 @@ static void set_up(int root)
 				       DW_CFA_register, COL_LR, COL_SCRATCH));
 	asm_fde(cie, 0xb0, 16, BYTES(DW_CFA_def_cfa_offset, 32, DW_CFA_offset | COL_PC, 4,
 				     DW_CFA_offset | COL_SP, 2));
+	asm_fde(entry, 0xc0, 16, BYTES(DW_CFA_def_cfa_offset, 56, DW_CFA_offset | COL_PC, 7,
+				       DW_CFA_offset | COL_SP, 5, DW_CFA_offset | COL_LR, 4,
+				       DW_CFA_offset | COL_FP, 3, DW_CFA_offset | COL_SAVED, 2,
+				       DW_CFA_offset | COL_SCRATCH, 1));
 	build();
 
 	task = machine.stacks[TASK_STACK];
@@ -81,21 +86,32 @@ static bool add_frame(void *cookie, unsigned long pc)
 	return trace->nr < MAX_FRAMES;
 }
 
-/* Walk step by step and by the short cut, which must agree. */
+/* Walk by the checked step alone, and with the fast stepper in each form. All must agree. */
 static struct trace walk(void)
 {
-	struct unwind_frame_info fast_frame = frame;
-	struct trace slow = {}, fast = {};
+	struct unwind_frame_info fed = frame, filled = frame, single = frame;
+	struct trace slow = {}, fast = {}, saved = {}, one_by_one = {};
+	struct unwind_sink consumer = { .consume = add_frame, .cookie = &fast };
+	struct unwind_sink array = { saved.pcs, saved.pcs + MAX_FRAMES };
 
-	unwind_cfi_walk(&fast_frame, add_frame, &fast);
-	while (unwind_cfi_step(&frame) && add_frame(&slow, UNW_PC(&frame)))
-		;
+	unwind_walk(&fed, &consumer);
+	unwind_walk(&filled, &array);
+	do {
+		if (!unwind_cfi_fast_step(&single))
+			unwind_cfi_checked_step(&single);
+	} while (!single.done && add_frame(&one_by_one, UNW_PC(&single)));
+	do
+		unwind_cfi_checked_step(&frame);
+	while (!frame.done && add_frame(&slow, UNW_PC(&frame)));
+	saved.nr = array.next - saved.pcs;
 
 	EXPECT(frame.done);
-	EXPECT_EQ(fast.nr, slow.nr);
-	EXPECT(!memcmp(fast.pcs, slow.pcs, sizeof(slow.pcs)));
-	EXPECT_EQ(fast_frame.verdict, frame.verdict);
-	EXPECT_EQ(fast_frame.verdict_pc, frame.verdict_pc);
+	EXPECT(!memcmp(&fast, &slow, sizeof(slow)) && !memcmp(&saved, &slow, sizeof(slow)) &&
+	       !memcmp(&one_by_one, &slow, sizeof(slow)));
+	EXPECT(fed.verdict == frame.verdict && filled.verdict == frame.verdict &&
+	       single.verdict == frame.verdict);
+	EXPECT(fed.verdict_pc == frame.verdict_pc && filled.verdict_pc == frame.verdict_pc);
+	EXPECT(fed.user == frame.user && (!frame.user || fed.entry_regs == frame.entry_regs));
 	return slow;
 }
 
@@ -226,6 +242,7 @@ TEST(ends_of_the_stack)
 	EXPECT_WALK(UNWIND_BAD_READ);
 
 	/* An overflow: SP is below the stack, but the return address is on it. */
+	task -= MACHINE_SPARE_WORDS;
 	machine.root = (unsigned long)&task[1];
 	task[0] = ROOT;
 	put_regs(irq, PUSHER, (void *)((unsigned long)task - W), 0);
@@ -286,53 +303,70 @@ TEST(frame_records_go_on_past_a_corrupt_return_address)
 	EXPECT_WALK(UNWIND_BAD_RETURN, 0x4141, UNSURE);
 }
 
-/* UNFRAMED saves FP but does not set it, so a chain of records would miss its caller. */
-TEST(records_are_followed_only_where_verified)
+/* Each function here has a frame record, and the chain of those misses a frame. */
+TEST(no_frame_record_is_believed)
 {
-	enum { FRAMED_1 = TEXT + 0x210, FRAMED_2 = TEXT + 0x220, UNFRAMED = TEXT + 0x610 };
-	const unsigned long callers[] = { FRAMED_1, FRAMED_2, UNFRAMED, FRAMED_1, TEXT + 8 };
-	size_t cie = asm_cie_with("zR", PCREL4, COL_LR,
-				  BYTES(DW_CFA_def_cfa, COL_SP, 32, DW_CFA_offset | COL_FP, 4,
-					DW_CFA_offset | COL_LR, 3));
-	struct unwind_verified *verified = calloc(1, 64);
+	set_up(12);
+	for (int i = 0; i < 3; i++)
+		task[4 * i + 1] = (unsigned long)&task[4 * (i + 2) + 1];
+	task[2] = RECORD;
+	task[6] = RECORD + 1;
+	task[10] = ROOT;
+	start(RECORD, task);
+	UNW_FP(&frame) = (unsigned long)&task[1];
+	EXPECT_WALK(UNWIND_RELIABLE, RECORD, RECORD + 1, ROOT);
+}
+
+TEST(an_array_of_any_size_after_any_skip)
+{
+	const unsigned long callers[] = { PUSHER, FRAMED, BY_EXPR, PUSHER + 1, ROOT };
+	const int nr = ARRAY_SIZE(callers);
+
+	set_up(10);
+	for (int i = 0; i < nr; i++)
+		task[2 * i + 1] = callers[i];
+	for (int skip = 0; skip <= nr + 1; skip++) {
+		for (int size = 0; size <= nr + 1; size++) {
+			unsigned long pcs[ARRAY_SIZE(callers) + 2] = {};
+			struct unwind_sink sink = { pcs, skip ? pcs : pcs + size, skip, size };
+			int wanted = clamp(nr - skip, 0, size);
+
+			start(PUSHER, task);
+			UNW_FP(&frame) = (unsigned long)&task[4];
+			unwind_walk(&frame, &sink);
+			EXPECT_EQ(sink.next - pcs, wanted);
+			EXPECT(!memcmp(pcs, callers + min(skip, nr), wanted * W) && !pcs[wanted]);
+			EXPECT_EQ(frame.verdict,
+				  skip + size < nr ? UNWIND_STOPPED : UNWIND_RELIABLE);
+		}
+	}
+}
+
+/* The checked step is not needed for a switch of stacks, an exception, a leaf or a hook. */
+TEST(the_fast_stepper_crosses_an_interrupt)
+{
+	const unsigned long callers[] = { PUSHER, SWITCHER, FULL_ENTRY, LEAF, PUSHER + 1, ROOT };
 	unsigned long pcs[8];
+	struct unwind_sink sink = { pcs, pcs + ARRAY_SIZE(pcs) };
 
-	machine_shape = machine_shapes[SHAPE_ARM64];
-	asm_fde(cie, 0, 0x100, BYTES(DW_CFA_undefined, COL_LR));
-	asm_fde(cie, 0x200, 0x400, BYTES());
-	verified->doubts[0].fde = cpu_to_le32(asm_fde(cie, 0x600, 0x200, BYTES()));
-	verified->doubts[0].from = cpu_to_le32(0x200);
-	verified->doubts[0].to = cpu_to_le32(0x200);
-	verified->nr_doubts = cpu_to_le32(1);
-	verified->checked = cpu_to_le32(~0U);
-	section.verified = verified;
-	build();
-	EXPECT(!(machine.table->index[1] & UNWIND_UNFRAMED));
+	set_up(22);
+	machine.unhooked = ROOT;
+	irq[1] = PUSHER;
+	irq[3] = SWITCHER;
+	irq[4] = (unsigned long)&task[9];
+	task[9] = FULL_ENTRY;
+	put_regs(&task[10], LEAF, &task[20], PUSHER + 1);
+	task[21] = return_to_handler;
 
-	task = machine.stacks[TASK_STACK];
-	machine.root = (unsigned long)&task[20];
-	for (int i = 0; i < ARRAY_SIZE(callers); i++) {
-		task[4 * i] = (unsigned long)&task[4 * (i + 1 + (callers[i] == UNFRAMED))];
-		task[4 * i + 1] = callers[i];
-	}
-	for (int room = 1; room < ARRAY_SIZE(pcs); room++) {
-		size_t nr = min_t(size_t, room, ARRAY_SIZE(callers));
+	start(PUSHER, irq);
+	EXPECT(unwind_cfi_fast_steps(&frame, &sink) && frame.done && !frame.verdict);
+	EXPECT(sink.next == pcs + ARRAY_SIZE(callers) && !memcmp(pcs, callers, sizeof(callers)));
 
-		start(FRAMED_1, task);
-		frame.by_records = true;
-		EXPECT_EQ(unwind_cfi_fill(&frame, pcs, pcs + room) - pcs, nr);
-		EXPECT(!memcmp(pcs, callers, nr * sizeof(long)));
-		EXPECT_EQ(UNW_SP(&frame), (unsigned long)&task[4 * nr]);
-		EXPECT_EQ(frame.verdict, UNWIND_RELIABLE);
-	}
-
-	/* No rule here needs FP, so a bad one costs nothing. */
-	task[4] = 0x4140;
-	start(FRAMED_1, task);
-	frame.by_records = true;
-	EXPECT_EQ(unwind_cfi_fill(&frame, pcs, pcs + ARRAY_SIZE(pcs)) - pcs, ARRAY_SIZE(callers));
-	EXPECT(!memcmp(pcs, callers, sizeof(callers)) && !frame.verdict);
-	free(verified);
+	start(PUSHER, irq);
+	EXPECT_WALK(UNWIND_RELIABLE, PUSHER, SWITCHER, FULL_ENTRY, LEAF, PUSHER + 1, ROOT);
+	machine.unhooked = 0;
+	start(PUSHER, irq);
+	EXPECT_WALK(UNWIND_LOST_RETURN, PUSHER, SWITCHER, FULL_ENTRY, LEAF, PUSHER + 1);
 }
 
 TEST(slots_below_sp_are_not_believed)
@@ -388,7 +422,7 @@ TEST(a_trampoline_and_its_function_without_frames)
 
 TEST(unverified_cfi_is_followed_but_not_relied_on)
 {
-	section.verified = NULL;
+	findings.nr_verified = 0;
 	set_up(4);
 	task[1] = PUSHER;
 	task[3] = ROOT;
@@ -406,13 +440,13 @@ static unsigned long random_word(void)
 	case 2 ... 3:
 		return (unsigned long)task + (random() % 70 - 3) * W + !(random() % 16);
 	default:
-		return TEXT + random() % 0xb8;
+		return TEXT + random() % 0xd0;
 	}
 }
 
 TEST(random_stacks_end)
 {
-	int longest = 0;
+	long longest = 0;
 
 	set_up(60);
 	srandom(1);

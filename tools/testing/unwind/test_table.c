@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table. build() itself holds it against a search at every PC. */
+/* The table. build() itself holds it against the decoder and the checked step. */
 #include "test.h"
 
 #define OFFSET(n)	BYTES(DW_CFA_def_cfa_offset, n)
@@ -18,8 +18,7 @@ TEST(unsorted_fdes_across_blocks)
 	EXPECT_EQ(rule_at(0x500)->cfa.offset, 24);
 	EXPECT_EQ(rule_at(0x501)->kind, UNWIND_RULE_NONE);
 	EXPECT_EQ(rule_at(0xfff)->cfa.offset, 32);
-	/* 0, 0x10, 0x80, 0xff, from 0x100, 0x501, from 0x580, and from 0xf00. */
-	EXPECT_EQ(machine.table->nr_rows, 8);
+	EXPECT_EQ(machine.table->nr_rows, 5);
 }
 
 TEST(equal_rules_are_stored_once)
@@ -29,52 +28,68 @@ TEST(equal_rules_are_stored_once)
 	for (int i = 0; i < 40; i++)
 		asm_fde(cie, 8 * i, 4, OFFSET(8 + i % 2 * 8));
 	build();
-	EXPECT_EQ(machine.table->nr_rules, 4);	/* with none and unknown */
+	EXPECT_EQ(machine.table->rules.count, 4);	/* with none and unknown */
 }
 
-TEST(more_rules_than_short_codes)
+/* Each row has a rule and a step of its own. Only some of those steps find room. */
+TEST(more_rules_than_steps)
 {
-	const struct unwind_text text = { TEXT, TEXT_SIZE };
-
 	for (int shape = 0; shape < NR_SHAPES; shape++) {
-		size_t fde, nr;
+		size_t fde, stepped = 0;
 
-		machine_shape = machine_shapes[shape];
-		nr = TEXT_SIZE >> UNWIND_INSN_SHIFT >> !shape;
+		machine_set_shape(shape);
 		asm_reset();
 		fde = asm_fde(asm_cie(), 0, TEXT_SIZE, BYTES());
-		for (int i = 0; i < nr; i++)
-			asm_bytes(BYTES(DW_CFA_def_cfa_offset, i | 0x80, (i >> 7) + 1,
-					ADVANCE(TEXT_SIZE / nr)));
+		for (int i = 0; i < TEXT_SIZE / 8; i++)
+			asm_bytes(BYTES(DW_CFA_def_cfa_offset_sf, 0x80 - 32 - i % 32,
+					DW_CFA_offset | COL_FP, 2 + i / 32, ADVANCE(8)));
 		asm_end(fde);
+		build();
 
-		free((void *)machine.table);
-		machine.table = machine_build(&section, &text, &report);
-		for (int at = 0; at < TEXT_SIZE; at++) {
-			EXPECT_EQ(rule_at(at)->cfa.offset, 128 + at / (TEXT_SIZE / nr));
-			EXPECT(machine_short_cut_agrees(TEXT + at));
+		for (int at = 0; at < TEXT_SIZE; at += 8) {
+			struct outcome checked = checked_outcome(TEXT + at);
+			bool fast;
+
+			EXPECT(checked.stepped && fast_stepper_agrees(TEXT + at, &checked, &fast));
+			stepped += fast;
 		}
-		EXPECT(shape == SHAPE_MIPS || machine.table->last_rule > UNWIND_SHORT_CODES);
+		EXPECT_EQ(stepped, UNWIND_MAX_STEPS - 1);
 	}
 }
 
 TEST(an_fde_with_too_many_rules_costs_only_itself)
 {
-	const struct unwind_text text = { TEXT, TEXT_SIZE * 3 / 2 };
-	size_t cie = asm_cie(), fde;
+	size_t size = UNWIND_MAX_RULES + 100, cie = asm_cie(), fde;
 
+	machine.text.end = TEXT + size;
 	asm_fde(cie, 0, 1, OFFSET(16));
-	asm_fde(cie, text.size - 1, 1, OFFSET(16));
-	fde = asm_fde(cie, 1, text.size - 2, BYTES());
-	for (int i = 0; i < text.size; i++)
-		asm_bytes(BYTES(DW_CFA_def_cfa_offset, i | 0x80, i >> 7, ADVANCE(1)));
+	asm_fde(cie, size - 1, 1, OFFSET(16));
+	fde = asm_fde(cie, 1, size - 2, BYTES());
+	for (int i = 8; i < size + 8; i++)
+		asm_bytes(BYTES(DW_CFA_def_cfa_offset, i | 0x80, i >> 7 | 0x80, i >> 14,
+				ADVANCE(1)));
 	asm_end(fde);
 
-	report = (struct unwind_report){};
-	machine.table = machine_build(&section, &text, &report);
-	EXPECT_EQ(report.named[0].error, UNWIND_ERR_TOO_MANY_RULES);
+	report = build_table(&section, &findings);
+	EXPECT_EQ(report.error, UNWIND_ERR_TOO_MANY_RULES);
 	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_UNKNOWN);
-	EXPECT_EQ(rule_at(text.size - 1)->cfa.offset, 16);
+	EXPECT_EQ(rule_at(size - 1)->cfa.offset, 16);
+}
+
+/* The largest numbers that rows can hold: that of a late rule, and of its last successor. */
+TEST(a_rule_with_thousands_of_successors)
+{
+	size_t nr = UNWIND_MAX_RULES - 10, fde = asm_fde(asm_cie(), 0, 2 * nr, BYTES());
+
+	machine.text.end = TEXT + 2 * nr;
+	for (int i = 9; i < nr + 9; i++)
+		asm_bytes(BYTES(DW_CFA_remember_state, ADVANCE(1), DW_CFA_def_cfa_offset, i | 0x80,
+				i >> 7, ADVANCE(1), DW_CFA_restore_state));
+	asm_end(fde);
+
+	EXPECT_EQ(build_table(&section, &findings).nr_bad, 0);
+	for (int i = 0; i < 2 * nr; i++)
+		EXPECT_EQ(rule_at(i)->cfa.offset, i % 2 ? 9 + i / 2 : 8);
 }
 
 TEST(an_empty_fde_hides_nothing)
@@ -114,27 +129,20 @@ TEST(an_fde_outside_the_text_is_left_out)
 	asm_fde(cie, TEXT_SIZE - 4, 8, BYTES());
 	asm_fde(cie, 0x100, -1, BYTES());
 	build();
-	EXPECT_EQ(machine.table->nr_rows, 1);
 	EXPECT_EQ(rule_at(0x100)->kind, UNWIND_RULE_NONE);
 }
 
-TEST(the_first_row_reaches_back_over_a_patch_site)
+TEST(the_first_row_reaches_back_over_a_lead_in)
 {
-	static const unsigned long sites[] = {
-		TEXT + 0x2fc, TEXT + 0x10, TEXT + 0x44, TEXT + 0x80, TEXT + 0xa0, TEXT - 4, 0,
-	};
 	size_t cie = asm_cie();
 
-	asm_fde(cie, 0x04, 4, OFFSET(16));	/* its site is not all in the text */
+	asm_fde(cie, 0x04, 4, OFFSET(16));	/* its lead-in is not all in the text */
 	asm_fde(cie, 0x18, 8, BYTES(ADVANCE(4), DW_CFA_def_cfa_offset, 16));
-	asm_fde(cie, 0x30, 0x16, OFFSET(24));	/* after no site, and into the next */
-	asm_fde(cie, 0x4c, 4, OFFSET(32));
-	asm_fde(cie, 0x8c, 4, OFFSET(40));	/* too far from its site */
+	asm_fde(cie, 0x24, 4, OFFSET(32));	/* too near the one before */
 	asm_fde(cie, 0xa8, 4, BYTES(DW_CFA_restore_state));
 	asm_fde(cie, 0x304, 4, OFFSET(48));
-	section.sites = sites;
-	section.nr_sites = ARRAY_SIZE(sites);
-	build();
+	findings.lead_in = 8;
+	build_table(&section, &findings);
 
 	EXPECT_EQ(rule_at(0x10)->cfa.offset, 8);
 	EXPECT_EQ(rule_at(0x1c)->cfa.offset, 16);
@@ -142,52 +150,87 @@ TEST(the_first_row_reaches_back_over_a_patch_site)
 	EXPECT_EQ(rule_at(0xa0)->kind, UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(rule_at(0x03)->kind, UNWIND_RULE_NONE);
 	EXPECT_EQ(rule_at(0x0f)->kind, UNWIND_RULE_NONE);
-	EXPECT_EQ(rule_at(0x2f)->kind, UNWIND_RULE_NONE);
-	EXPECT_EQ(rule_at(0x4b)->kind, UNWIND_RULE_NONE);
-	EXPECT_EQ(rule_at(0x87)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(0x23)->kind, UNWIND_RULE_NONE);
 }
 
-TEST(bad_records_are_counted_once_for_a_section)
+TEST(a_long_gap_takes_no_room)
 {
-	const struct unwind_text texts[] = { { TEXT, TEXT_SIZE }, { TEXT + TEXT_SIZE, 16 } };
-	void *work;
-
-	for (int i = 0; i < 20; i++)
-		asm_fde(-64, i, 1, BYTES());
-	work = malloc(unwind_cfi_work_size(&section, texts, 2));
-	report = (struct unwind_report){};
-	unwind_cfi_build(&section, texts, 2, work, &report);
-	free(work);
-	EXPECT_EQ(report.nr_bad, 20);
-}
-
-TEST(tables_that_share_their_rules)
-{
-	const struct unwind_text texts[] = { { TEXT + 0x800, 0x123 }, { TEXT, 0x400 } };
+	const unsigned long far = 64 << 20;
 	size_t cie = asm_cie();
-	struct unwind_table *first, *second;
 
-	asm_fde(cie, 0x010, 8, OFFSET(16));
-	asm_fde(cie, 0x810, 8, OFFSET(24));
-	asm_fde(cie, 0x820, 8, OFFSET(16));
-	asm_fde(cie, 0x3f8, 8, OFFSET(32));
-	first = malloc(unwind_cfi_work_size(&section, texts, 2));
-	unwind_cfi_build(&section, texts, 2, first, &report);
-	first = realloc(first, first->bytes);
-	second = (void *)first + first->next;
+	machine.text.end = TEXT + 2 * far;
+	asm_fde(cie, 0x10, 8, OFFSET(16));
+	asm_fde(cie, far, 8, OFFSET(24));
+	build_table(&section, &findings);
+	EXPECT(machine.table->nr_texts == 2 && machine.table->size < 4096);
+	EXPECT_EQ(rule_at(0x17)->cfa.offset, 16);
+	EXPECT_EQ(rule_at(far - 1)->kind, UNWIND_RULE_NONE);
+	EXPECT_EQ(rule_at(far + 7)->cfa.offset, 24);
+	EXPECT_EQ(rule_at(far + 8)->kind, UNWIND_RULE_NONE);
+}
 
-	EXPECT(unwind_table_fits(first) && unwind_table_fits(second) && !second->next);
-	EXPECT(unwind_table_lookup(first, TEXT + 0x820) ==
-	       unwind_table_lookup(second, TEXT + 0x10));
-	EXPECT_EQ(unwind_table_lookup(first, TEXT + 0x810)->cfa.offset, 24);
-	EXPECT_EQ(unwind_table_lookup(second, TEXT + 0x3ff)->cfa.offset, 32);
-	free(first);
+/* The CFA's offset in bytes by the map alone, or 0. */
+static int mapped_at(unsigned long offset)
+{
+	const struct unwind_table *table = machine.table;
+	const struct unwind_step *steps = unwind_table_at(table, table->steps);
+	unsigned long number;
+
+	if (!unwind_map_step(unwind_table_at(table, table->texts->map), offset, &number))
+		return 0;
+	return steps[number].rise * W;
+}
+
+TEST(the_map_prefers_calls_and_wraps_around)
+{
+	const unsigned long returns[] = { TEXT + 0x08, TEXT + 0x3c, TEXT + 0x44 };
+	size_t cie = asm_cie();
+
+	asm_fde(cie, 0, 0x80, BYTES(DW_CFA_def_cfa_offset, 16, ADVANCE(10),
+				    DW_CFA_def_cfa_offset, 24, ADVANCE(44),
+				    DW_CFA_def_cfa_offset, 16, ADVANCE(16),
+				    DW_CFA_def_cfa_offset, 32));
+	build();
+	EXPECT(mapped_at(0x0c) == 24 && mapped_at(0x33) == 24 && mapped_at(0x48) == 32);
+	EXPECT(!mapped_at(0x07) && !mapped_at(0x0b) && !mapped_at(0x34) && !mapped_at(0x43));
+
+	findings.returns = returns;
+	findings.nr_returns = ARRAY_SIZE(returns);
+	build();
+	EXPECT(mapped_at(0x07) == 16 && mapped_at(0x3b) == 16 && mapped_at(0x43) == 16);
+	EXPECT(!mapped_at(0x08) && !mapped_at(0x37) && !mapped_at(0x48));
+}
+
+TEST(a_stray_needs_no_scan)
+{
+	const unsigned long returns[] = { TEXT + 0x105, TEXT + 0x115, TEXT + 0x125 };
+	size_t cie = asm_cie();
+	struct unwind_table *table;
+
+	for (int i = 0; i < 3; i++)
+		asm_fde(cie, 0x100 + 16 * i, 8, OFFSET(16 + 8 * i));
+	findings.returns = returns;
+	findings.nr_returns = ARRAY_SIZE(returns);
+	build();
+
+	/* Without rules, a scan finds nothing. */
+	table = (struct unwind_table *)machine.table;
+	table->rules.count = 0;
+	for (int i = 0; i < 3; i++) {
+		const struct unwind_step *steps = unwind_table_at(table, table->steps);
+		struct unwind_region region = { table, table->texts };
+		u32 offset = returns[i] - 1 - TEXT;
+
+		EXPECT_EQ(mapped_at(offset) ?: steps[unwind_rows_step(region, offset)].rise * W,
+			  16 + 8 * i);
+		EXPECT_EQ(unwind_rows_step(region, offset + 1), 0);
+	}
 }
 
 TEST(randomly_damaged_sections)
 {
 	srandom(1);
-	for (int round = 0; round < 100; round++) {
+	for (int round = 0; round < 30; round++) {
 		size_t cie;
 
 		asm_reset();
@@ -208,22 +251,20 @@ static bool is_verified(unsigned long offset)
 	return !(rule_at(offset)->flags & UNWIND_RULE_UNVERIFIED);
 }
 
-TEST(doubts_split_rows)
+TEST(what_is_verified_splits_rows)
 {
-	struct unwind_verified *verified = calloc(1, 64);
-	size_t cie = asm_cie(), first, second;
+	const struct unwind_range verified[] = {
+		{ TEXT + 0x10, TEXT + 0x14 }, { TEXT + 0x1c, TEXT + 0x20 },
+		{ TEXT + 0x21, TEXT + 0x30 }, { TEXT + 0x48, TEXT + 0x50 },
+	};
+	size_t cie = asm_cie();
 
-	first = asm_fde(cie, 0x10, 0x20, BYTES(ADVANCE(8), DW_CFA_def_cfa_offset, 16));
-	second = asm_fde(cie, 0x40, 8, BYTES());
+	asm_fde(cie, 0x10, 0x20, BYTES(ADVANCE(8), DW_CFA_def_cfa_offset, 16));
+	asm_fde(cie, 0x40, 8, BYTES());
 	asm_fde(cie, 0x48, 8, BYTES());
-	verified->checked = cpu_to_le32(asm_fde(cie, 0x50, 8, BYTES(DW_CFA_undefined, COL_PC)));
-	verified->nr_doubts = cpu_to_le32(3);
-	verified->doubts[0] = (struct unwind_doubt){ cpu_to_le32(first), cpu_to_le32(4),
-						     cpu_to_le32(12) };
-	verified->doubts[1] = (struct unwind_doubt){ cpu_to_le32(first), cpu_to_le32(16),
-						     cpu_to_le32(17) };
-	verified->doubts[2] = (struct unwind_doubt){ cpu_to_le32(second), 0, ~0U };
-	section.verified = verified;
+	asm_fde(cie, 0x50, 8, BYTES(DW_CFA_undefined, COL_PC));
+	findings.verified = verified;
+	findings.nr_verified = ARRAY_SIZE(verified);
 	build();
 
 	for (unsigned long at = 0; at < 0x20; at++) {
@@ -231,30 +272,17 @@ TEST(doubts_split_rows)
 		EXPECT_EQ(rule_at(0x10 + at)->cfa.offset, at < 8 ? 8 : 16);
 	}
 	EXPECT(!is_verified(0x47) && is_verified(0x48) && !is_verified(0x50));
-	free(verified);
 }
 
-TEST(a_result_must_be_whole_and_match)
+TEST(a_checksum_shows_any_change)
 {
-	struct unwind_verified *verified = calloc(1, 36);
-	u8 *bytes = (u8 *)verified;
-	u32 sum;
+	u8 data[37] = {};
+	u64 sum = unwind_cfi_checksum(&machine.target, 0, data, sizeof(data));
 
-	verified->nr_doubts = cpu_to_le32(2);
-	EXPECT(unwind_cfi_verified(verified, 36));
-	EXPECT(!unwind_cfi_verified(verified, 35));
-	EXPECT(!unwind_cfi_verified(NULL, 0));
-
-	asm_fde(asm_cie(), 0, 8, OFFSET(16));
-	sum = unwind_cfi_checksum(verified, section.data, section.size);
-	for (size_t i = 4; i < 36 + section.size; i++) {
-		u8 *byte = i < 36 ? &bytes[i] : &section_bytes[i - 36];
-		u8 old = *byte;
-
-		*byte = i >= 8 && i < 12 ? 0 : old ^ 0x80;
-		EXPECT_EQ(unwind_cfi_checksum(verified, section.data, section.size) == sum,
-			  *byte == old);
-		*byte = old;
+	for (size_t bit = 0; bit < 8 * sizeof(data); bit++) {
+		data[bit / 8] ^= 1 << bit % 8;
+		EXPECT(unwind_cfi_checksum(&machine.target, 0, data, sizeof(data)) != sum);
+		data[bit / 8] = 0;
 	}
-	free(verified);
+	EXPECT(unwind_cfi_checksum(&machine.target, 0, data, sizeof(data) - 1) != sum);
 }

@@ -619,8 +619,9 @@ const struct isa isa_arm64 = {
 	.tracer_link = 9,
 	.shadow_stack = 18,
 	.nop = 0xd503201f,
+	/* ftrace's two instructions, and the pointer that may come before them. */
+	.max_lead_in = 4 * INSN_SIZE,
 	.always_little_endian = true,
-	.frame_records = true,
 	.relative_tables = true,
 	.relocates_operand = relocates_operand,
 	.decode = decode,

@@ -3,6 +3,7 @@
 #ifndef _CFICHECK_H
 #define _CFICHECK_H
 
+#include "compile/compile.h"
 #include "isa.h"
 
 /* An FDE. */
@@ -14,14 +15,21 @@ struct function {
 	bool has_exit;		/* a return, or a jump that may be a tail call */
 	bool unbalanced;	/* it may leave with SP or the frame pointer changed */
 	bool rejected;
-	bool unframed;		/* it makes a call without a frame record, or we cannot tell */
+	bool has_relocated_operand;
 	int stores_above;	/* how many bytes from its CFA up it may store to */
+};
+
+/* As much of a struct unwind_row as the check is about. */
+struct checked_row {
+	struct unwind_column cfa;
+	s32 cfa_offset;
+	struct unwind_column regs[NR_CHECKED];
 };
 
 struct claim {
 	enum { CLAIM_CALLER, CLAIM_UNKNOWN, CLAIM_END, CLAIM_UNCHECKABLE } kind;
 	u32 function;
-	struct unwind_row row;
+	struct checked_row row;
 };
 
 #define CELL_REACHED	BIT(0)	/* its claim held on every path that we followed */
@@ -67,6 +75,7 @@ struct patch {
 
 struct code {
 	const struct image *image;
+	struct unwind_columns columns;
 	struct unwind_section eh_frame;
 	DECLARE_ARRAY(struct function, functions);	/* in the order of .eh_frame */
 	DECLARE_ARRAY(struct claim, claims);
@@ -109,8 +118,12 @@ void check_functions(struct code *code);
 /* spread.c */
 void spread_rejections(struct code *code);
 
-/* result.c */
-void write_result(const struct code *code, void *result, size_t size);
+/* table.c */
+const char *make_table(const struct code *code, const struct unwind_target *target,
+		       struct unwind_table **table, size_t *size);
+
+/* store.c */
+const char *store_table(const struct image *image, int fd, const void *table, size_t size);
 
 /* stats.c */
 void print_stats(const struct code *code);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cficheck.h"
-#include "dwarf.h"
+#include "dwarf/dwarf.h"
 
 /* After the length and the CIE pointer. */
 #define FDE_START	8
@@ -12,15 +12,6 @@
 #define JUMP_REGION	GENMASK(27, 0)
 
 const struct isa *isa;
-
-int unwind_arch_column_reg(unsigned int column)
-{
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
-		if (isa->columns[reg] == column)
-			return reg;
-	}
-	return -1;
-}
 
 struct cell *code_cell(const struct code *code, unsigned long addr)
 {
@@ -98,13 +89,14 @@ static void add_text(struct code *code, const struct section *section)
 	array_push(code->texts, text);
 }
 
-/* As the kernel reads the row. */
+/* As the compiler of the table reads the row. */
 static struct claim to_claim(const struct unwind_rows *rows, const struct function *function)
 {
 	const struct unwind_cie *cie = &rows->fde->cie;
-	int ra = unwind_arch_column_reg(cie->return_column);
-	struct claim claim = { CLAIM_CALLER, .row = rows->row };
+	int ra = unwind_column_reg(rows->fde->section->columns, cie->return_column);
+	struct claim claim = { CLAIM_CALLER, .row = { rows->row.cfa, rows->row.cfa_offset } };
 
+	memcpy(claim.row.regs, rows->row.regs, sizeof(claim.row.regs));
 	if (ra < 0 || claim.row.regs[UNWIND_REG_SP].rule == UNWIND_COL_UNDEFINED)
 		claim.kind = CLAIM_UNKNOWN;
 	else if (claim.row.regs[ra].rule == UNWIND_COL_UNDEFINED)
@@ -125,6 +117,9 @@ static bool may_exit(const struct code *code, const struct function *function, u
 	return insn->flow == FLOW_INDIRECT || insn->flow == FLOW_UNKNOWN;
 }
 
+/* A fault that gets its warning when the table is made. */
+static const char BAD_RECORD[] = "";
+
 static const char *add_claims(struct code *code, const struct unwind_fde *fde,
 			      struct function *function)
 {
@@ -144,7 +139,7 @@ static const char *add_claims(struct code *code, const struct unwind_fde *fde,
 			struct cell *cell = code_cell(code, at);
 
 			if (!cell || cell->claim)
-				return cell ? "overlaps another FDE" : "runs past its section";
+				return cell ? BAD_RECORD : "runs past its section";
 			cell->claim = code->claims.nr - 1;
 			if (!function->has_exit) {
 				struct insn insn = code_insn(code, at);
@@ -153,7 +148,7 @@ static const char *add_claims(struct code *code, const struct unwind_fde *fde,
 			}
 		}
 	}
-	return rows.error ? unwind_cfi_error_text(rows.error) : NULL;
+	return rows.error ? BAD_RECORD : NULL;
 }
 
 /* objtool starts its CIEs with an instruction that does nothing. */
@@ -162,6 +157,15 @@ static bool is_from_objtool(const struct unwind_fde *fde)
 	struct unwind_reader r = fde->cie.program;
 
 	return reader_u8(&r) == DW_CFA_GNU_args_size;
+}
+
+/* The table holds an expression as the file has it, and nothing will relocate that. */
+static bool has_relocated_operand(const struct code *code, const struct unwind_reader *program)
+{
+	unsigned long start = code->eh_frame.addr + (program->pos - code->eh_frame.data);
+
+	return array_rank(code->image->relocations, start - 1) !=
+	       array_rank(code->image->relocations, start + reader_left(program) - 1);
 }
 
 static void add_function(struct code *code, struct unwind_fde fde)
@@ -179,6 +183,8 @@ static void add_function(struct code *code, struct unwind_fde fde)
 
 	array_push(code->functions, (struct function){ fde.start, fde.size, fde.offset });
 	function = &code->functions.at[code->functions.nr - 1];
+	function->has_relocated_operand = has_relocated_operand(code, &fde.program) ||
+					  has_relocated_operand(code, &fde.cie.program);
 
 	/* Neither gets a warning: there is nothing here that could be put right. */
 	if (!isa || !code_cell(code, fde.start)) {
@@ -191,6 +197,7 @@ static void add_function(struct code *code, struct unwind_fde fde)
 	error = add_claims(code, &fde, function);
 	function->is_mapped = !error;
 	function->unbalanced = error;
+	function->rejected = error == BAD_RECORD;
 	if (error)
 		code_reject(code, function, fde.start, error);
 }
@@ -244,17 +251,20 @@ const char *code_open(struct code *code, const struct image *image)
 
 	if (isa)
 		map_text(code);
+	for (; isa && code->columns.nr < NR_CHECKED; code->columns.nr++)
+		code->columns.numbers[code->columns.nr] = isa->columns[code->columns.nr];
 	array_push(code->claims, (struct claim){ CLAIM_UNKNOWN });
 
-	/* The kernel will say that it is too large. */
-	if (!eh_frame || eh_frame->size > UNWIND_MAX_SECTION)
+	if (!eh_frame)
 		return NULL;
+	if (eh_frame->size > UNWIND_MAX_SECTION)
+		return ".eh_frame is larger than 64 MiB";
 
 	code->eh_frame = (struct unwind_section) {
 		eh_frame->data, eh_frame->size, eh_frame->addr, image->word_size, image->big_endian,
+		&code->columns,
 	};
 	for_each_fde(fde, &code->eh_frame) {
-		/* The kernel has no use for these either. */
 		if (!fde.error && fde.size)
 			add_function(code, fde);
 	}

@@ -321,8 +321,6 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 	}
 	/* A walk looks a return address up one byte back. */
 	check(w, next - INSN_SIZE, state, false);
-	if (!state_has_record(state, &claim_of(w, cell_at(w, addr))->row))
-		function_at(w, addr)->unframed = true;
 	if ((kind != CALLEE_NORETURN || insn->conditional) &&
 	    function_at(w, next) == function_at(w, addr))
 		enter(w, next, state);
@@ -665,7 +663,6 @@ static void doubt_unreached(struct walk *w, struct function *function)
 			 (missed || !cell_is_filler(cell));
 		if (missed)
 			cell->flags |= CELL_DOUBTED;
-		function->unframed |= function->interrupted || claims_nothing(w, cell);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading vmlinux or a module. Nothing here trusts the file. */
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ struct loader {
 	size_t symbol_names;
 };
 
-/* As the kernel's decoder has them. */
+/* As the decoder has them. */
 static unsigned long to_address(const struct image *image, u64 value)
 {
 	return image->word_size == 4 ? (s32)value : value;
@@ -50,15 +51,19 @@ static bool load_sections(struct loader *l)
 		total += shdr.sh_size;
 		if (total > l->size)
 			return false;
-		if (!(shdr.sh_flags & SHF_ALLOC) || !shdr.sh_size)
+		if (!(shdr.sh_flags & SHF_ALLOC))
 			continue;
 
+		/* An empty section can have symbols: lld leaves the table so in the first link. */
 		l->addresses[i] = image->is_linked ? to_address(image, shdr.sh_addr) : next;
 		next += (shdr.sh_size / SECTION_GAP + 2) * SECTION_GAP;
+		if (!shdr.sh_size)
+			continue;
 		array_push(image->sections, (struct section) {
 			l->addresses[i], shdr.sh_size,
 			elf_strptr(image->elf, names, shdr.sh_name) ?: "",
-			l->data + shdr.sh_offset, shdr.sh_flags & SHF_EXECINSTR,
+			l->data + shdr.sh_offset,
+			shdr.sh_type == SHT_PROGBITS && shdr.sh_flags & SHF_EXECINSTR, i,
 		});
 	}
 	array_sort(image->sections);
@@ -93,6 +98,12 @@ static void load_symbols(struct loader *l, size_t section, size_t names)
 			});
 	}
 	array_sort(image->symbols);
+
+	for (size_t i = 0, last_named = 0; i < image->symbols.nr; i++) {
+		if (image->symbols.at[i].name[0] != '$')
+			last_named = i + 1;
+		image->symbols.at[i].last_named = last_named;
+	}
 }
 
 /* Not all versions of libelf know that MIPS64 has the symbol first and the type last. */
@@ -168,7 +179,7 @@ const char *image_open(struct image *image, const char *path, void *data, size_t
 	bool loaded;
 
 	elf_version(EV_CURRENT);
-	*image = (struct image){ .path = path, .elf = elf_memory(data, size) };
+	*image = (struct image){ .path = path, .elf = elf_memory(data, size), .file_size = size };
 	if (!gelf_getehdr(image->elf, &header))
 		return "not an ELF file";
 	if (elf_getshdrnum(image->elf, &l.nr_sections) || !l.nr_sections)
@@ -205,8 +216,8 @@ const struct section *image_section(const struct image *image, const char *name)
 	return NULL;
 }
 
-static unsigned long find_symbol(const struct image *image, const char *prefix,
-				 const char *name)
+/* Of the symbol whose name is those two together, or 0. */
+unsigned long image_address(const struct image *image, const char *prefix, const char *name)
 {
 	size_t length = strlen(prefix);
 
@@ -227,8 +238,8 @@ struct section image_table(const struct image *image, const char *name)
 	if (section)
 		return *section;
 
-	table = (struct section){ find_symbol(image, "__start_", name) };
-	table.size = find_symbol(image, "__stop_", name) - table.addr;
+	table = (struct section){ image_address(image, "__start_", name) };
+	table.size = image_address(image, "__stop_", name) - table.addr;
 	r = image_reader(image, table.addr);
 	return table.size <= reader_left(&r) ? table : (struct section){};
 }
@@ -269,18 +280,27 @@ unsigned long image_pointer(const struct image *image, unsigned long addr, bool 
 const struct symbol *image_symbol(const struct image *image, unsigned long addr)
 {
 	static const struct symbol none = { 0, "(no symbol)" };
+	size_t rank = array_rank(image->symbols, addr);
 
-	for (size_t rank = array_rank(image->symbols, addr); rank--;) {
-		if (image->symbols.at[rank].name[0] != '$')
-			return &image->symbols.at[rank];
-	}
-	return &none;
+	rank = rank ? image->symbols.at[rank - 1].last_named : 0;
+	return rank ? &image->symbols.at[rank - 1] : &none;
+}
+
+void image_warn_file(const struct image *image, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (!image->quiet)
+		fprintf(stderr, "%s: warning: cficheck: %s\n", image->path, text);
 }
 
 void image_warn(const struct image *image, unsigned long addr, const char *text)
 {
 	const struct symbol *symbol = image_symbol(image, addr);
 
-	fprintf(stderr, "%s: warning: cficheck: %s+0x%lx: %s\n", image->path, symbol->name,
-		addr - symbol->addr, text);
+	image_warn_file(image, "%s+0x%lx: %s", symbol->name, addr - symbol->addr, text);
 }

@@ -4,15 +4,17 @@
 #define _CFICHECK_IMAGE_H
 
 #include <gelf.h>
+#include <linux/compiler.h>
 
 #include "array.h"
-#include "eh_frame.h"
+#include "dwarf/eh_frame.h"
 
 struct section {
 	unsigned long addr, size;
 	const char *name;
 	u8 *data;
 	bool is_code;
+	size_t index;		/* among the headers */
 };
 
 struct symbol {
@@ -20,6 +22,7 @@ struct symbol {
 	const char *name;
 	bool is_entry;		/* a function, or a label that other files can call */
 	bool is_data;
+	size_t last_named;	/* counting from 1: the last up to here that is no mere mark */
 };
 
 struct relocation {
@@ -40,8 +43,10 @@ static inline unsigned long relocation_target(const struct relocation *relocatio
 struct image {
 	const char *path;
 	Elf *elf;
+	size_t file_size;
 	unsigned int machine, flags, word_size;
 	bool big_endian, is_linked;
+	bool quiet;		/* give no warnings */
 	DECLARE_ARRAY(struct section, sections);
 	DECLARE_ARRAY(struct symbol, symbols);
 	DECLARE_ARRAY(struct relocation, relocations);
@@ -51,11 +56,13 @@ const char *image_open(struct image *image, const char *path, void *data, size_t
 void image_close(struct image *image);
 
 const struct section *image_section(const struct image *image, const char *name);
+unsigned long image_address(const struct image *image, const char *prefix, const char *name);
 struct section image_table(const struct image *image, const char *name);
 struct unwind_reader image_reader(const struct image *image, unsigned long addr);
 const struct relocation *image_relocation(const struct image *image, unsigned long addr);
 unsigned long image_pointer(const struct image *image, unsigned long addr, bool relative);
 const struct symbol *image_symbol(const struct image *image, unsigned long addr);
 void image_warn(const struct image *image, unsigned long addr, const char *text);
+void __printf(2, 3) image_warn_file(const struct image *image, const char *format, ...);
 
 #endif /* _CFICHECK_IMAGE_H */

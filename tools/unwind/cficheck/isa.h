@@ -13,6 +13,9 @@
 #define ZERO		32
 #define NR_REGS		33
 
+/* The check is about the PC, SP, FP and the link register. */
+enum { UNWIND_REG_LR = UNWIND_REG_FP + 1, NR_CHECKED };
+
 enum callee_kind { CALLEE_ORDINARY, CALLEE_NORETURN, CALLEE_MCOUNT };
 
 /* Something that an instruction does, and that we follow. Values are whole words. */
@@ -78,13 +81,13 @@ static inline void insn_add_op(struct insn *insn, struct op op)
 
 struct isa {
 	unsigned int elf_machine;
-	unsigned int columns[UNWIND_NR_REGS];	/* in DWARF, by UNWIND_REG_* */
+	unsigned int columns[NR_CHECKED];	/* in DWARF, by UNWIND_REG_* */
 	u32 preserved;		/* by a call */
 	u8 tracer_link;		/* holds the link register while a tracer is called */
 	u8 shadow_stack;	/* its pointer, or ZERO */
 	u32 nop;
+	u8 max_lead_in;		/* bytes of nops that a function may have before its FDE */
 	bool always_little_endian;
-	bool frame_records;	/* see UNWIND_FRAME_RECORDS */
 	/* A branch counts from this far after itself. */
 	int branch_bias;
 	/* The kernel's tables have relative pointers, and there are alternatives. */

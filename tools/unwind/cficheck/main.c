@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * cficheck FILE		check the CFI of vmlinux or a module, and put the result in it
+ * cficheck FILE		check the CFI of vmlinux or a module, and put its table in it
+ * cficheck --size FILE		change nothing, warn of nothing, and print the table's size
  * cficheck --stats FILE	change nothing, and list the code that is not verified
  */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cficheck.h"
-#include "verified.h"
+#include "targets.h"
 
 static void *map_file(const char *path, int fd, size_t *size)
 {
@@ -29,28 +31,32 @@ static void *map_file(const char *path, int fd, size_t *size)
 	return data;
 }
 
-static void save_result(const struct code *code, int fd, const u8 *file)
+/* Store the table in @fd or, if @only_size, print its size. Return what went wrong, or NULL. */
+static const char *output_table(const struct code *code, int fd, bool only_size)
 {
-	const struct section *section = image_section(code->image, UNWIND_VERIFIED_SECTION);
-	const char *path = code->image->path;
-	void *result;
+	const struct image *image = code->image;
+	struct unwind_target target;
+	struct unwind_table *table;
+	const char *error;
+	size_t size;
 
-	if (!section || section->size < sizeof(struct unwind_verified))
-		errx(1, "%s: no %s section: not linked with CONFIG_UNWIND_INFO", path,
-		     UNWIND_VERIFIED_SECTION);
+	find_target(image->machine, image->word_size, image->big_endian, &target);
+	error = make_table(code, &target, &table, &size);
+	if (error)
+		return error;
 
-	result = malloc(section->size);
-	if (!result)
-		err(1, "%s", path);
-	write_result(code, result, section->size);
-	if (pwrite(fd, result, section->size, section->data - file) != section->size)
-		err(1, "%s", path);
-	free(result);
+	if (only_size)
+		printf("%zu\n", size);
+	else
+		error = store_table(image, fd, table, size);
+	free(table);
+	return error;
 }
 
 int main(int argc, char **argv)
 {
 	bool stats = argc == 3 && !strcmp(argv[1], "--stats");
+	bool only_size = argc == 3 && !strcmp(argv[1], "--size");
 	const char *path = argv[argc - 1], *error;
 	struct image image;
 	struct code code;
@@ -58,12 +64,15 @@ int main(int argc, char **argv)
 	void *file;
 	int fd;
 
-	if ((argc != 2 && !stats) || *path == '-')
-		errx(2, "usage: cficheck [--stats] FILE");
+	if ((argc != 2 && !stats && !only_size) || *path == '-')
+		errx(2, "usage: cficheck [--size | --stats] FILE");
 
-	fd = open(path, stats ? O_RDONLY : O_RDWR);
+	fd = open(path, argc == 2 ? O_RDWR : O_RDONLY);
 	file = map_file(path, fd, &size);
-	error = image_open(&image, path, file, size) ?: code_open(&code, &image);
+	error = image_open(&image, path, file, size);
+	image.quiet = only_size;
+	if (!error)
+		error = code_open(&code, &image);
 	if (!error && stats && !isa)
 		error = "objtool checks x86-64, so there is nothing to count here";
 	if (error)
@@ -73,7 +82,9 @@ int main(int argc, char **argv)
 	if (stats)
 		print_stats(&code);
 	else
-		save_result(&code, fd, file);
+		error = output_table(&code, fd, only_size);
+	if (error)
+		errx(1, "%s: %s", path, error);
 
 	code_close(&code);
 	image_close(&image);

@@ -236,12 +236,12 @@ static bool is_unchanged(struct unwind_column column)
 
 /* Where no code that we can follow leads, take @row on trust. */
 void state_from_row(struct state *state, const struct function *function,
-		    const struct unwind_row *row)
+		    const struct checked_row *row)
 {
 	clear(state);
 	state->is_editable = function->interrupted;
 
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
+	for (int reg = 0; reg < NR_CHECKED; reg++) {
 		struct unwind_column column = row->regs[reg];
 
 		if (column.rule == UNWIND_COL_OFFSET)
@@ -269,12 +269,12 @@ enum callee_kind state_callee_kind(const struct state *state, unsigned int reg)
  * How many bytes above SP is the nearest slot that @row names? Return INT_MAX if that is not
  * known. Other slots may be arguments, even if they hold a copy of the return address.
  */
-int state_first_slot(const struct state *state, const struct unwind_row *row)
+int state_first_slot(const struct state *state, const struct checked_row *row)
 {
 	struct value sp = state->regs[REG(SP)];
 	int first = INT_MAX;
 
-	for (int reg = 0; reg < UNWIND_NR_REGS && sp.origin == THE_CFA; reg++) {
+	for (int reg = 0; reg < NR_CHECKED && sp.origin == THE_CFA; reg++) {
 		struct unwind_column column = row->regs[reg];
 
 		if (column.rule == UNWIND_COL_OFFSET && column.value >= sp.offset &&
@@ -291,20 +291,11 @@ bool state_can_leave(const struct state *state)
 	       same(state->regs[REG(FP)], CALLERS(UNWIND_REG_FP));
 }
 
-/* Does the frame pointer point at the very slots that @row names for itself and the PC? */
-bool state_has_record(const struct state *state, const struct unwind_row *row)
-{
-	struct unwind_column fp = row->regs[UNWIND_REG_FP], pc = row->regs[UNWIND_REG_LR];
-
-	return fp.rule == UNWIND_COL_OFFSET && pc.rule == UNWIND_COL_OFFSET &&
-	       pc.value == fp.value + 8 && same(state->regs[REG(FP)], cfa_plus(fp.value));
-}
-
 /*
  * With a shadow stack and a large frame, GCC 12 restores the frame pointer a few
  * instructions before it bases the CFA on SP again. Nobody could act on a warning.
  */
-bool state_outran_cfa(const struct state *state, const struct unwind_row *row)
+bool state_outran_cfa(const struct state *state, const struct checked_row *row)
 {
 	return state->regs[isa->shadow_stack].origin == SHADOW_STACK &&
 	       state->regs[isa->shadow_stack].offset > 0 && row->cfa.value == REG(FP) &&
@@ -313,7 +304,7 @@ bool state_outran_cfa(const struct state *state, const struct unwind_row *row)
 
 /* Is what the unwinder would find for @reg the right value, or else nothing? */
 static bool column_holds(const struct state *state, const struct function *function,
-			 const struct unwind_row *row, int reg)
+			 const struct checked_row *row, int reg)
 {
 	struct unwind_column column = row->regs[reg];
 	struct value wanted = meaning(function, reg);
@@ -327,7 +318,7 @@ static bool column_holds(const struct state *state, const struct function *funct
 		if (row->cfa.value != REG(SP) || row->cfa_offset + column.value >= 0 ||
 		    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
 			return same(load(state, cfa_plus(column.value)), wanted);
-		/* It believes no slot below SP. See popped() in kernel/unwind/rule.c. */
+		/* It believes no slot below SP. See popped() in the compiler's lower.c. */
 		if (function->interrupted)
 			return reg != UNWIND_REG_PC;
 #ifdef POPPED_TO_SHADOW_STACK
@@ -341,13 +332,13 @@ static bool column_holds(const struct state *state, const struct function *funct
 }
 
 /* The rules for other registers are not checked, so no step may depend on one. */
-static bool is_checkable(const struct unwind_row *row)
+static bool is_checkable(const struct checked_row *row)
 {
 	if (row->cfa.rule != UNWIND_COL_REGISTER ||
 	    (row->cfa.value != REG(SP) && row->cfa.value != REG(FP)))
 		return false;
 
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
+	for (int reg = 0; reg < NR_CHECKED; reg++) {
 		struct unwind_column column = row->regs[reg];
 
 		if (column.rule == UNWIND_COL_REGISTER ?
@@ -362,7 +353,7 @@ static bool is_checkable(const struct unwind_row *row)
 const char *state_check(const struct state *state, const struct function *function,
 			const struct claim *claim, bool only_pc_and_sp)
 {
-	const struct unwind_row *row = &claim->row;
+	const struct checked_row *row = &claim->row;
 
 	if (claim->kind == CLAIM_UNKNOWN || claim->kind == CLAIM_END)
 		return NULL;

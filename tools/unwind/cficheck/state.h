@@ -28,17 +28,16 @@ struct stores {
 
 void state_on_entry(struct state *state);
 void state_from_row(struct state *state, const struct function *function,
-		    const struct unwind_row *row);
+		    const struct checked_row *row);
 struct stores state_execute(struct state *state, const struct image *image,
 			    const struct insn *insn);
 bool state_join(struct state *state, const struct state *other, bool may_loop);
 
 bool state_is_return_address(const struct state *state, unsigned int reg);
 enum callee_kind state_callee_kind(const struct state *state, unsigned int reg);
-int state_first_slot(const struct state *state, const struct unwind_row *row);
+int state_first_slot(const struct state *state, const struct checked_row *row);
 bool state_can_leave(const struct state *state);
-bool state_has_record(const struct state *state, const struct unwind_row *row);
-bool state_outran_cfa(const struct state *state, const struct unwind_row *row);
+bool state_outran_cfa(const struct state *state, const struct checked_row *row);
 const char *state_check(const struct state *state, const struct function *function,
 			const struct claim *claim, bool only_pc_and_sp);
 

@@ -26,24 +26,8 @@ enum {
 
 #define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_X28, UNWIND_REG_PC)
 
-/* No step needs a caller's shadow stack pointer, and its rule would add many rows. */
-#define UNWIND_IGNORED_VALUES	BIT(UNWIND_REG_X18)
-
-/* Most frames of a trace need no lookup, so size counts for more than its speed. */
-#define UNWIND_FRAME_RECORDS	true
-#define UNWIND_BLOCK_SHIFT	9
-#define UNWIND_INSN_SHIFT	2
-
 #define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, pc)
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, pstate)
-
-/* Two instructions, after ftrace's pointer to its ops if there is one. */
-#define UNWIND_PATCH_SITE_SIZE	(IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 16 : 8)
-
-/* GCC pops the frame first, and only then loads x30 from the shadow stack. */
-#if defined(CONFIG_SHADOW_CALL_STACK) && defined(CONFIG_CC_IS_GCC)
-#define UNWIND_POPPED_RETURN	{ .how = UNWIND_AT, .base = UNWIND_REG_X18, .offset = -8 }
-#endif
 
 #define unwind_arch_strip_return(pc)	ptrauth_strip_kernel_insn_pac(pc)
 
@@ -57,28 +41,6 @@ void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglv
 
 const struct unwind_rule *unwind_arch_thunk_rule(const struct unwind_frame_info *frame);
 #define unwind_arch_thunk_rule	unwind_arch_thunk_rule
-
-static inline int unwind_arch_column_reg(unsigned int column)
-{
-	switch (column) {
-	case 9:
-		return UNWIND_REG_X9;
-	case 18:
-		return UNWIND_REG_X18;
-	case 19 ... 28:
-		return UNWIND_REG_X19 + column - 19;
-	case 29:
-		return UNWIND_REG_FP;
-	case 30:
-		return UNWIND_REG_LR;
-	case 31:
-		return UNWIND_REG_SP;
-	case 32:
-		return UNWIND_REG_PC;
-	default:
-		return -1;
-	}
-}
 
 static inline bool unwind_arch_user_mode(unsigned long pstate)
 {

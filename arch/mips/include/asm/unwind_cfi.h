@@ -24,8 +24,6 @@ enum {
 
 #define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_S7, UNWIND_REG_PC)
 
-#define UNWIND_INSN_SHIFT	2
-
 #define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, cp0_epc)
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cp0_status)
 
@@ -37,27 +35,13 @@ asmlinkage void ret_from_kernel_thread(void);
 
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl);
 unsigned long unwind_get_wchan(struct task_struct *task);
+unsigned long unwind_find_cfa(unsigned long pc, unsigned long sp);
 bool unwind_is_call(const union mips_instruction *insn);
 int analyse_prologue(unsigned long start, unsigned long end, int *ra_offset);
 
 void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
 #define unwind_arch_fix_caller	unwind_arch_fix_caller
-
-static inline int unwind_arch_column_reg(unsigned int column)
-{
-	/* A switch would become a jump table, and slow down every boot. */
-	static const s8 regs[32] = {
-		[0] = -1, UNWIND_REG_AT, [2 ... 15] = -1,
-		UNWIND_REG_S0, UNWIND_REG_S0 + 1, UNWIND_REG_S0 + 2, UNWIND_REG_S0 + 3,
-		UNWIND_REG_S0 + 4, UNWIND_REG_S0 + 5, UNWIND_REG_S0 + 6, UNWIND_REG_S7,
-		[24 ... 28] = -1, UNWIND_REG_SP, UNWIND_REG_FP, UNWIND_REG_RA,
-	};
-
-	if (likely(column < sizeof(regs)))
-		return regs[column];
-	return column == CFI_PC ? UNWIND_REG_PC : -1;
-}
 
 static inline bool unwind_arch_user_mode(unsigned long status)
 {

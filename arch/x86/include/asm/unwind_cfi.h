@@ -51,30 +51,6 @@ void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
 #define unwind_arch_fix_caller	unwind_arch_fix_caller
 
-static inline int unwind_arch_column_reg(unsigned int column)
-{
-	switch (column) {
-	case 1:
-		return UNWIND_REG_DX;
-	case 3:
-		return UNWIND_REG_BX;
-	case 5:
-		return UNWIND_REG_DI;
-	case 6:
-		return UNWIND_REG_FP;
-	case 7:
-		return UNWIND_REG_SP;
-	case 10:
-		return UNWIND_REG_R10;
-	case 12 ... 15:
-		return UNWIND_REG_R12 + column - 12;
-	case 16:
-		return UNWIND_REG_PC;
-	default:
-		return -1;
-	}
-}
-
 static inline bool unwind_arch_user_mode(unsigned long cs)
 {
 	return cs & SEGMENT_RPL_MASK;

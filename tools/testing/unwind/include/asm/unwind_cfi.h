@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A model architecture, whose registers are assigned at run time. */
+/* A model architecture, with room for the registers of any real one. */
 #ifndef _HOST_ASM_UNWIND_CFI_H
 #define _HOST_ASM_UNWIND_CFI_H
 
@@ -9,6 +9,7 @@
 
 #define READ_ONCE_NOCHECK(x)	READ_ONCE(x)
 #define __uninitialized
+#define __flatten
 
 enum {
 	UNWIND_REG_SAVED = UNWIND_REG_FP + 1,
@@ -23,20 +24,13 @@ enum {
 #define UNWIND_PT_REGS_PC	0
 #define UNWIND_PT_REGS_MODE	sizeof(long)
 
-#define UNWIND_PATCH_SITE_SIZE	8
+/* Its vmlinux has whatever table a program gives it. */
+#define __start_unwind_table	(*machine_vmlinux)
 
-/* A test may give the table the shape that any architecture does. */
-extern struct machine_shape {
-	unsigned int insn_shift, block_shift;
-	bool frame_records;
-} machine_shape;
-
-#define UNWIND_INSN_SHIFT	machine_shape.insn_shift
-#define UNWIND_BLOCK_SHIFT	machine_shape.block_shift
-#define UNWIND_FRAME_RECORDS	machine_shape.frame_records
-
-/* The top byte of a return address is a signature. */
+/* The top byte of a return address is a signature, except where this stands for x86. */
+#ifndef MODEL_OF_X86
 #define unwind_arch_strip_return(pc)	((unsigned long)((long)((pc) << 8) >> 8))
+#endif
 
 struct unwind_frame_info;
 
@@ -44,7 +38,6 @@ void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
 #define unwind_arch_fix_caller	unwind_arch_fix_caller
 
-int unwind_arch_column_reg(unsigned int column);
 void unwind_arch_capture(unsigned long *regs);
 
 static inline bool unwind_arch_user_mode(unsigned long mode)

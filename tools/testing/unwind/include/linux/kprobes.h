@@ -1,2 +1,2 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The host has no tracers. */
+/* The model's return probes use rethook. */

@@ -1,2 +1,3 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The host has no tracers. */
+#define CONFIG_RETHOOK
+#define is_rethook_trampoline(pc)	((pc) == 0x10ff8UL)

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The shape of the core: what may use what, and how much is in the kernel."""
+
+import graphlib
+import re
+
+from .. import elf, patchset
+from ..process import output
+from ..settings import CHECKOUT
+
+CORE = CHECKOUT / "kernel/unwind/cfi"
+MAX_LINES = 2400
+# The kernel's own files that have a part of the unwinder.
+HOSTS = ("init/main.c", "kernel/module/main.c", "kernel/stacktrace.c",
+         "include/linux/module.h")
+
+# Each folder may include from itself and from these.
+USES = {"table": set(), "dwarf": set(), "compile": {"table", "dwarf"},
+        "text": {"table"}, "walk": {"table", "text"},
+        "cfi": {"table", "text", "walk"}}
+ONLY_IN_THE_BUILD = "dwarf", "compile"
+
+
+def includes():
+    return {file: {(file.parent / name).resolve() for name in re.findall(
+                r'^#include "(.*)"', file.read_text(), re.M)}
+            for file in CORE.resolve().rglob("*.[ch]")
+            if file.parent.name != "tests"}
+
+
+def in_the_kernel():
+    return [file for file in includes()
+            if file.parent.name not in ONLY_IN_THE_BUILD]
+
+
+def objects(kernel):
+    return {file.stem: kernel.dir / file.relative_to(
+                CHECKOUT.resolve()).with_suffix(".o")
+            for file in in_the_kernel() if file.suffix == ".c"}
+
+
+def test_includes_point_one_way():
+    for file, headers in includes().items():
+        layer = file.parent.name
+        assert {header.parent.name
+                for header in headers} <= {layer, *USES[layer]}, file
+    graphlib.TopologicalSorter(includes()).prepare()
+
+
+def test_no_two_objects_call_each_other(kernel):
+    def symbols(file, option):
+        return output(["nm", "-gj", option, file]).split()
+
+    owners = {symbol: name for name, file in objects(kernel).items()
+              for symbol in symbols(file, "--defined-only")}
+    calls = {name: {owners[symbol] for symbol in symbols(file, "-u")
+                    if symbol in owners}
+             for name, file in objects(kernel).items()}
+    assert "lookup" in calls["step"]
+    graphlib.TopologicalSorter(calls).prepare()
+
+
+def test_lines_in_the_kernel(capsys):
+    lines = sum(file.read_text().count("\n") for file in in_the_kernel())
+    for patch in patchset.load(CHECKOUT):
+        for name, hunks in zip(patch.edited_files,
+                               patch.hunks.split("\ndiff --git ")):
+            if name in HOSTS:
+                lines += len(re.findall(r"^\+(?!\+\+ )", hunks, re.M))
+    with capsys.disabled():
+        print(f"\n{lines} lines")
+    assert lines <= MAX_LINES
+
+
+def test_no_decoder_in_the_kernel(kernel):
+    decoder = {name for _, name in elf.symbols(kernel.cficheck)
+               if re.match("unwind_(cfi|draft)_", name)}
+    assert "unwind_cfi_next_row" in decoder
+    assert not decoder & {name for _, name in elf.symbols(kernel.vmlinux)}
+
+
+def test_walks_have_no_shared_variable(kernel):
+    """None that a walk could write to."""
+    found = re.findall(r" O (\.data\S*|\.bss)\s+\w+ (\w+)", output(
+        ["objdump", "-t", *(file for name, file in objects(kernel).items()
+                            if name not in ("text", "debugfs"))]))
+    assert found == [(".data..percpu", "unwind_cfi_stats")]

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The first pass: give every instruction the number of its rule, and cut the code into texts. */
+#include <linux/kernel.h>
+#include <linux/slab.h>
+
+#include "draft.h"
+
+/* A gap without CFI that is this long, such as x86's padding to 2 MiB, is left out. */
+#define MIN_GAP		SZ_64K
+
+#define MAX_LOCS	SZ_64K
+
+/* How far the rows of one code have got. */
+struct collector {
+	struct draft *draft;
+	const struct unwind_code *code;
+	size_t first_row;
+	unsigned long covered;	/* every instruction that starts before this has a row */
+	size_t verified;	/* no range before this one reaches past covered */
+};
+
+/*
+ * Put the numbers of the locations of @rule into @numbers, which has room for every
+ * register and the CFA. Return how many there are, or -1 if the table has too many.
+ */
+int unwind_draft_locs(struct draft *draft, const struct unwind_rule *rule, u16 *numbers)
+{
+	int nr = 0;
+
+	for (int reg = -1; reg < UNWIND_NR_REGS; reg++) {
+		struct unwind_loc loc = reg < 0 ? rule->cfa : rule->regs[reg];
+		struct unwind_packed_loc packed = {
+			loc.offset, loc.how, loc.base, reg < 0 ? UNWIND_BASE_CFA : reg,
+		};
+		int number;
+
+		if (loc.how == UNWIND_SAME)
+			continue;
+		number = unwind_set_add(&draft->locs, &packed);
+		if (number < 0)
+			return -1;
+		numbers[nr++] = number;
+	}
+	return nr;
+}
+
+/* Return the number of a rule, or -1 if the table has no room for it. */
+static int add_rule(struct draft *draft, const struct unwind_lowered *lowered)
+{
+	u32 nr_before = draft->rules.nr;
+	int number = unwind_set_add(&draft->rules, lowered);
+	u16 locs[UNWIND_NR_REGS + 1];
+
+	/* While there is room for all the locations of one more rule, none can fail. */
+	if (draft->rules.nr != nr_before) {
+		unwind_draft_locs(draft, &lowered->rule, locs);
+		if (draft->locs.max - draft->locs.nr < ARRAY_SIZE(locs))
+			draft->rules.max = draft->rules.nr;
+	}
+	return number;
+}
+
+/* Give @rule to the instructions that have none yet, and start before @end. */
+static void cover(struct collector *c, unsigned long end, u32 rule)
+{
+	unsigned long insn_size = 1UL << c->draft->source->target->insn_shift;
+	struct draft *draft = c->draft;
+
+	if (end <= c->covered)
+		return;
+	if (draft->nr_rows == c->first_row || draft->rows[draft->nr_rows - 1].rule != rule)
+		draft->rows[draft->nr_rows++] = (struct draft_row){ c->covered, rule };
+	c->covered += min(round_up(end - c->covered, insn_size), c->code->range.end - c->covered);
+}
+
+/* Is the code at @addr verified? Lower @until to where the answer changes. */
+static bool is_verified(struct collector *c, unsigned long addr, unsigned long *until)
+{
+	const struct unwind_source *source = c->draft->source;
+	const struct unwind_range *range;
+
+	while (c->verified < source->nr_verified && source->verified[c->verified].end <= addr)
+		c->verified++;
+	if (c->verified == source->nr_verified)
+		return false;
+
+	range = &source->verified[c->verified];
+	*until = min(*until, addr < range->start ? range->start : range->end);
+	return addr >= range->start;
+}
+
+/* A row becomes several if only part of it is verified. */
+static bool add_row(struct collector *c, const struct unwind_rows *rows, unsigned long start)
+{
+	unsigned long end = start + rows->to, until;
+
+	for (unsigned long addr = start + rows->from; addr < end; addr = until) {
+		struct unwind_lowered lowered;
+		int number;
+
+		until = end;
+		unwind_cfi_lower(c->draft->source->target, rows, &lowered);
+		if (!is_verified(c, addr, &until) && lowered.rule.kind != UNWIND_RULE_UNKNOWN)
+			lowered.rule.flags |= UNWIND_RULE_UNVERIFIED;
+
+		number = add_rule(c->draft, &lowered);
+		if (number < 0)
+			return false;
+		cover(c, until, number);
+	}
+	return true;
+}
+
+/* An error anywhere in an FDE casts doubt on all of it, so it then adds no row. */
+static enum unwind_error add_rows(struct collector *c, const struct unwind_function *function)
+{
+	struct unwind_fde fde = { .section = c->draft->source->eh_frame, .next = function->offset };
+	unsigned long covered = c->covered;
+	size_t nr_rows = c->draft->nr_rows;
+	struct unwind_rows rows;
+
+	unwind_cfi_next_fde(&fde);
+	unwind_cfi_init_rows(&rows, &fde);
+	while (unwind_cfi_next_row(&rows)) {
+		if (!add_row(c, &rows, function->start))
+			rows.error = UNWIND_ERR_TOO_MANY_RULES;
+	}
+	if (rows.error) {
+		c->covered = covered;
+		c->draft->nr_rows = nr_rows;
+	}
+	return rows.error;
+}
+
+static bool is_in_code(const struct unwind_code *code, const struct unwind_function *function)
+{
+	return function->start >= code->range.start &&
+	       function->size <= code->range.end - function->start;
+}
+
+/* Of two FDEs for one address there is no telling which is right, so both are bad. */
+static void find_overlaps(const struct unwind_code *code, struct unwind_function *functions,
+			  size_t nr)
+{
+	struct unwind_function *furthest = NULL;
+
+	for (struct unwind_function *f = functions; f < functions + nr; f++) {
+		if (!is_in_code(code, f))
+			continue;
+		if (furthest && f->start < furthest->start + furthest->size) {
+			furthest->error = UNWIND_ERR_OVERLAP;
+			f->error = UNWIND_ERR_OVERLAP;
+		}
+		if (!furthest || f->start + f->size > furthest->start + furthest->size)
+			furthest = f;
+	}
+}
+
+/* @functions are all those that start before the end of c->code, and after the one before. */
+static void add_functions(struct collector *c, struct unwind_function *functions, size_t nr)
+{
+	find_overlaps(c->code, functions, nr);
+	for (struct unwind_function *f = functions; f < functions + nr; f++) {
+		unsigned long start = f->start;
+
+		if (!is_in_code(c->code, f))
+			continue;
+		if (start > c->covered && start - c->covered >= f->lead_in)
+			start -= f->lead_in;
+
+		cover(c, start, UNWIND_NUMBER_NONE);
+		if (!f->error)
+			f->error = add_rows(c, f);
+		if (f->error)
+			cover(c, f->start + f->size, UNWIND_NUMBER_UNKNOWN);
+	}
+	cover(c, c->code->range.end, UNWIND_NUMBER_NONE);
+}
+
+/* Make a text of each stretch of the rows of c->code between long gaps. */
+static void add_texts(struct collector *c)
+{
+	struct draft *draft = c->draft;
+	struct draft_text *text = NULL;
+
+	for (size_t i = c->first_row; i < draft->nr_rows; i++) {
+		const struct draft_row *row = &draft->rows[i];
+		unsigned long end = i + 1 < draft->nr_rows ? row[1].start : c->code->range.end;
+
+		if (row->rule == UNWIND_NUMBER_NONE && end - row->start >= MIN_GAP) {
+			text = NULL;
+			continue;
+		}
+		if (!text) {
+			text = &draft->texts[draft->nr_texts++];
+			*text = (struct draft_text){ c->code, { row->start }, row };
+		}
+		text->range.end = end;
+		text->nr_rows++;
+	}
+}
+
+/* A row takes at least a byte of its FDE, unless it is there for a gap or a verified range. */
+static bool allocate(struct draft *draft)
+{
+	const struct unwind_source *source = draft->source;
+	size_t max_rows = source->eh_frame->size + 2 * source->nr_functions +
+			  2 * source->nr_verified + source->nr_codes + 2;
+
+	draft->rows = kvcalloc(max_rows, sizeof(*draft->rows), GFP_KERNEL);
+	draft->texts = kvcalloc(source->nr_functions + 1, sizeof(*draft->texts), GFP_KERNEL);
+	return draft->rows && draft->texts &&
+	       unwind_set_init(&draft->rules, sizeof(struct unwind_lowered),
+			       min_t(size_t, max_rows, UNWIND_MAX_RULES)) &&
+	       unwind_set_init(&draft->locs, sizeof(struct unwind_packed_loc), MAX_LOCS);
+}
+
+bool unwind_draft_collect(struct draft *draft)
+{
+	static const struct unwind_lowered none = { .rule.kind = UNWIND_RULE_NONE };
+	static const struct unwind_lowered unknown = { .rule.kind = UNWIND_RULE_UNKNOWN };
+	const struct unwind_source *source = draft->source;
+	struct collector c = { draft };
+	size_t next = 0;
+
+	if (!allocate(draft))
+		return false;
+	add_rule(draft, &none);
+	add_rule(draft, &unknown);
+
+	for (size_t i = 0; i < source->nr_codes; i++) {
+		size_t first = next;
+
+		c.code = &source->codes[i];
+		c.first_row = draft->nr_rows;
+		c.covered = c.code->range.start;
+		while (next < source->nr_functions &&
+		       source->functions[next].start < c.code->range.end)
+			next++;
+
+		if (next > first) {
+			add_functions(&c, &source->functions[first], next - first);
+			add_texts(&c);
+		}
+	}
+	return true;
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The walks behind stack_trace_save() and its kin, for every architecture. */
+#include <linux/context_tracking.h>
+#include <linux/export.h>
+#include <linux/stacktrace.h>
+
+#include "report.h"
+#include "table/format.h"
+#include "walk/walk.h"
+
+/*
+ * A walk of the current stack first looks up the function that starts it. If that has
+ * its granules to itself, no neighbour can push it out of the map.
+ */
+#define __starts_walks	noinline __aligned(UNWIND_GRANULE_SIZE)
+
+/* With neither @task nor @regs, the walk begins with the caller of whoever inlines this. */
+static __always_inline enum unwind_verdict
+walk_stack(struct unwind_sink *sink, struct task_struct *task, struct pt_regs *regs)
+{
+	struct unwind_frame_info frame __uninitialized;
+	bool rcu;
+
+	if (!regs && !task) {
+		unwind_cfi_init_here(&frame, current);
+	} else if (regs ? unwind_init_frame_info(&frame, task ?: current, regs) :
+			  unwind_init_blocked(&frame, task)) {
+		/* As with any unwinder, a trace from registers has at least their PC. */
+		if (regs)
+			unwind_put(sink, UNW_PC(&frame));
+		return frame.verdict;
+	} else if (!unwind_put(sink, UNW_PC(&frame))) {
+		unwind_cfi_stop(&frame);
+		return frame.verdict;
+	}
+
+	rcu = warn_rcu_enter();
+	unwind_walk(&frame, sink);
+	unwind_finish(&frame);
+	warn_rcu_exit(rcu);
+	return frame.verdict;
+}
+
+__starts_walks void arch_stack_walk(stack_trace_consume_fn consume_entry, void *cookie,
+				    struct task_struct *task, struct pt_regs *regs)
+{
+	struct unwind_sink sink = { .consume = consume_entry, .cookie = cookie };
+
+	walk_stack(&sink, task == current ? NULL : task, regs);
+}
+
+noinline int arch_stack_walk_reliable(stack_trace_consume_fn consume_entry,
+				      void *cookie, struct task_struct *task)
+{
+	struct unwind_sink sink = { .consume = consume_entry, .cookie = cookie };
+
+	return walk_stack(&sink, task == current ? NULL : task, NULL) ? -EINVAL : 0;
+}
+
+#ifdef CONFIG_STACKTRACE
+/*
+ * Debugging options call this for every allocation or lock, and a consumer would
+ * be a third of its cost. It is documented in kernel/stacktrace.c.
+ */
+__starts_walks unsigned int stack_trace_save(unsigned long *store, unsigned int size,
+					     unsigned int skipnr)
+{
+	struct unwind_sink sink = { store, skipnr ? store : store + size, skipnr, size };
+
+	walk_stack(&sink, NULL, NULL);
+	return sink.next - store;
+}
+EXPORT_SYMBOL_GPL(stack_trace_save);
+#endif
