@@ -6,7 +6,7 @@ override CMD := $(value CMD)
 export TARGET LINUX OUT CACHE ONLY CMD SIGNOFF
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: help run shell test test-all bench bench-scale profile tools series dist apply tree save
+.PHONY: help run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save
 
 help:
 	@echo 'make run              build a kernel, boot it and show its traces'
@@ -15,6 +15,7 @@ help:
 	@echo 'make test-all         the slow checks, which need other kernels'
 	@echo 'make bench            measure this unwinder beside the stock one'
 	@echo 'make bench-scale      measure it on a small kernel and on defconfig'
+	@echo 'make bench-build      time a clean build with the option and without'
 	@echo 'make profile          draw a flame graph of a command in the guest'
 	@echo 'make tools OUT=dir    build stackfold, which needs no kernel'
 	@echo 'make series OUT=dir   export the patches, for git am'
@@ -30,6 +31,6 @@ help:
 	@echo 'ONLY=text             run only the tests with this in their name'
 	@echo 'SIGNOFF=1             make series signs off with your git identity'
 
-run shell test test-all bench bench-scale profile tools series dist apply tree save:
+run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save:
 	@sh harness/install.sh $@
 	@python3 -m harness $@

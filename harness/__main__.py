@@ -56,6 +56,7 @@ GOALS = {
     "shell": _shell,
     "bench": lambda: bench.run(targets.chosen()[0]),
     "bench-scale": lambda: bench.scale(targets.chosen()[0]),
+    "bench-build": lambda: bench.build(targets.chosen()[0]),
     "profile": lambda: profile.run(targets.chosen()[0]),
     "test": lambda: _test("not slow"),
     "test-all": lambda: _test("slow"),

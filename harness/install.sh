@@ -68,7 +68,7 @@ tools)
 series | tree | save)
 	need_source
 	;;
-run | shell | bench | bench-scale | profile)
+run | shell | bench | bench-scale | bench-build | profile)
 	need_source
 	need_build
 	[ "$goal" != bench ] || need valgrind valgrind
@@ -96,6 +96,7 @@ test | test-all)
 		need python3-sphinx /usr/bin/sphinx-build
 		need python3-yaml /usr/lib/python3/dist-packages/yaml
 		need bpftool /usr/sbin/bpftool
+		need valgrind valgrind
 		need libclang-rt-19-dev /usr/lib/llvm-19/lib/clang/19/lib/linux
 	fi
 	;;
