@@ -2,7 +2,7 @@
 /*
  * The unwind table, which the build writes and the kernel reads. Its rows give the rule
  * at any PC, after a scan. Its map gives the step at nearly any call, with one load.
- * Documentation/core-api/unwind/table.rst explains both, and has a worked lookup.
+ * Documentation/core-api/unwind/table.rst explains both.
  */
 #ifndef _UNWIND_FORMAT_H
 #define _UNWIND_FORMAT_H
