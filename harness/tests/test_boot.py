@@ -55,10 +55,12 @@ def test_lockdeps_first_trace(target, tmp_path):
 
 
 def boots_in(kernel, size):
+    """The initramfs is unpacked while the initcalls run. In real time, that
+    would leave the peak to chance."""
     target = dataclasses.replace(kernel.target, memory=f"{size >> 10}k")
     try:
         qemu.boot(dataclasses.replace(kernel, target=target), "memory",
-                  limit=30)
+                  cpus=1, icount=True, limit=30)
     except Failure:
         return False
     return True
