@@ -71,10 +71,15 @@ static noinline unsigned long plain_pc(void)
 static bool fast_step_returns_to(unsigned long pc)
 {
 	struct unwind_frame_info info;
-	unsigned long caller;
+	unsigned long caller, *record;
 	struct unwind_sink sink = { &caller, &caller + 1 };
 
 	forge(&info, plain_pc(), false, pc);
+	/* If the compiler finds that frame from FP, the second step needs a good one too. */
+	record = (unsigned long *)UNW_SP(&info) + 32;
+	record[0] = (unsigned long)(record + 2);
+	UNW_FP(&info) = (unsigned long)record;
+
 	guard(preempt)();
 	/* One step fills the array, and if there is a rule for the next, that stops the walk. */
 	return !unwind_cfi_fast_steps(&info, &sink);
