@@ -54,6 +54,7 @@ need_build() {
 	for tool in bc bison flex perl ccache; do
 		need $tool $tool
 	done
+	need dwarves pahole
 	need libelf-dev /usr/include/libelf.h
 	need libssl-dev /usr/include/openssl/ssl.h
 }
@@ -92,10 +93,8 @@ test | test-all)
 	if [ "$goal" = test-all ]; then
 		need clang-19 clang-19
 		need lld-19 ld.lld-19
-		need dwarves pahole
 		need python3-sphinx /usr/bin/sphinx-build
 		need python3-yaml /usr/lib/python3/dist-packages/yaml
-		need bpftool /usr/sbin/bpftool
 		need valgrind valgrind
 		need libclang-rt-19-dev /usr/lib/llvm-19/lib/clang/19/lib/linux
 	fi

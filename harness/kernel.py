@@ -15,8 +15,10 @@ from .warned import Warnings
 
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
-    "unwind": ("unwind", "users", "histograms", "faults", "livepatch"),
-    "debug": ("unwind", "faults", "lockdep", "kasan", "lies", "bpf"),
+    "unwind": ("unwind", "users", "histograms", "faults", "livepatch", "bpf",
+               "btf"),
+    "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
+              "btf", "dumps"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
     "option": ("users", "histograms", "faults", "option"),
@@ -29,7 +31,7 @@ VARIANTS = {
     "clang": ("unwind",),
 }
 
-NOT_ON_MIPS = {"livepatch", "histograms", "kasan", "bpf"}
+NOT_ON_MIPS = {"livepatch", "histograms", "kasan", "btf", "dumps"}
 
 VARIANT_ARGS = {
     # With -g1, the compiler would write CFI for the stock kernel too.
@@ -38,8 +40,10 @@ VARIANT_ARGS = {
     "no-sym32": ("KBUILD_SYM32=no",),
     "clang": ("LLVM=-19", "CC=ccache clang-19"),
     # -g1 has no types. These files have all that the BPF tests need in BTF.
-    "debug": tuple(f"CFLAGS_{name}.o=-g2" for name in (
-        "bpf_trace", "btf", "fork", "helpers", "verifier")),
+    "unwind": tuple(f"CFLAGS_{name}.o=-g2" for name in (
+        "bpf_trace", "btf", "fork", "helpers", "verifier", "read_write",
+        "bpf_struct_ops", "bpf_dummy_struct_ops", "test_run")),
+    "debug": ("KCFLAGS=", "KAFLAGS="),
 }
 
 BUILD_ENV = {

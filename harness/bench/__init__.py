@@ -17,17 +17,23 @@ GOALS = {
     guest.RESIDENT: (0.30, None, None),
     guest.BOOT: (1.01, 1.01, 1.01),
     guest.INSMOD: (1.01, 1.01, 1.01),
+    guest.PROGRAM: (1.05, 1.05, 1.05),
     host.WARM: (0.25, None, None),
     host.COLD: (0.50, None, None),
     files.BUILD: (1.03, 1.03, 1.03),
 }
 # Where the stock unwinder has no table, the goal is a share of the text.
 SHARE_GOALS = {"arm64": 7.5, "mips": 6.5}
+# These are over our own frame of compiled code, with no program loaded.
+FRAME_GOALS = {guest.FRAME_BESIDE_JIT: 1.01, guest.JIT_FRAME: 3}
 
 
-def _verdict(arch: str, name: str, value: float, ratio: float) -> str:
+def _verdict(arch: str, name: str, ours: Figures, ratio: float) -> str:
+    value = ours[name]
     if name == guest.SHARE and arch in SHARE_GOALS:
         goal: float | None = SHARE_GOALS[arch]
+    elif name in FRAME_GOALS:
+        goal = FRAME_GOALS[name] * ours[guest.FRAME]
     else:
         goal = dict(zip(ARCHITECTURES, GOALS.get(name, ()))).get(arch)
         value = ratio
@@ -47,7 +53,7 @@ def show(title: str, columns: dict[str, Figures], arch: str = "") -> None:
         ratio = value / left[name] if left.get(name) else 0
         print(f"{name:48} {theirs:>12} {value:12,.{digits}f}",
               f"{ratio:8.3f}" if ratio else f"{'-':>8}",
-              _verdict(arch, name, value, ratio))
+              _verdict(arch, name, right, ratio))
 
 
 def run(target: Target) -> None:

@@ -20,6 +20,9 @@ RESIDENT = "Resident bytes"
 SHARE = "  share of the text, %"
 BOOT = "Instructions from the first tick to init"
 INSMOD = "Instructions to load a module"
+PROGRAM = "Instructions to load one of 10,000 BPF programs"
+FRAME_BESIDE_JIT = "  a frame of compiled code then"
+JIT_FRAME = "  a frame of a program"
 
 Figures = dict[str, float]
 
@@ -103,6 +106,26 @@ def _in_a_module(built: kernel.Kernel) -> Figures:
             many + " ": _result(crowded, "module-8")["ns"]}
 
 
+def _with_programs(built: kernel.Kernel) -> Figures:
+    module = built.build_modules(
+        "bench", sources=HARNESS / "guest/bench") / "bench_jit.ko"
+    log = _boot(built, "jit", ["write /proc/sys/net/core/bpf_jit_enable 1",
+                               f"insmod /{module.name}"], [module])
+    figures = {PROGRAM: _result(log, "programs")["ns"],
+               FRAME_BESIDE_JIT: _per_frame(log, "module"),
+               "  a short trace in a module then":
+                   _result(log, "module-8")["ns"]}
+
+    def sixteen_levels(name: str, key: str) -> float:
+        return _result(log, f"{name}-20")[key] - _result(log, f"{name}-4")[key]
+
+    # A stock unwinder may not get past a program.
+    if sixteen_levels("jit", "frames") == 32:
+        figures[JIT_FRAME] = (sixteen_levels("jit", "ns")
+                              - sixteen_levels("helpers", "ns")) / 16
+    return figures
+
+
 def _allocations(built: kernel.Kernel) -> Figures:
     return {f"Instructions to allocate and free, {option}": _result(
         _boot(built, option, ["allocations"], [], option), "allocations")["ns"]
@@ -130,4 +153,4 @@ def _start_up(built: kernel.Kernel) -> Figures:
 
 def measure(built: kernel.Kernel) -> Figures:
     return (in_vmlinux(built) | _in_a_module(built) | _allocations(built)
-            | _start_up(built))
+            | _start_up(built) | _with_programs(built))

@@ -1,83 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A BPF program on a tracepoint, which saves the stack and then throws an exception. */
-#include <linux/bpf.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <sys/prctl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/btf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "bpf.h"
 #include "guest.h"
 
-struct result {
-	__u64 pcs[MAX_FRAMES];
-	__u32 thrown, returned;
-};
+const union bpf_attr no_attr;
 
-#define MOVE(to, from)	{ BPF_ALU64 | BPF_MOV | BPF_X, to, from }
-#define SET(to, value)	{ BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value }
-#define MARK(at, field)	{ BPF_ST | BPF_MEM | BPF_W, at, 0, offsetof(struct result, field), 1 }
-#define CALL(kind, id)	{ BPF_JMP | BPF_CALL, 0, kind, 0, id }
-#define EXIT		{ BPF_JMP | BPF_EXIT }
-
-static int bpf(int command, const union bpf_attr *attr)
+static _Noreturn void fail(const char *what, int number)
 {
-	return syscall(SYS_bpf, command, attr, sizeof(*attr));
+	say("error: %s %d: %s", what, number, strerror(errno));
+	_exit(1);
 }
 
-/* The kernel wants the padding of the union zeroed, which only a static one has for sure. */
-static union bpf_attr map_attr, program_attr, link_attr, lookup_attr;
-
-static int load(int map, int tracepoint_id, int throw_id)
+int bpf(int command, const union bpf_attr *attr)
 {
-	const struct bpf_insn code[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, 6, BPF_PSEUDO_MAP_VALUE, 0, map }, {},
-		MOVE(2, 6), SET(3, offsetof(struct result, thrown)), SET(4, 0),
-		CALL(0, BPF_FUNC_get_stack),
-		MOVE(1, 6), CALL(BPF_PSEUDO_CALL, 3),
-		MARK(6, returned), SET(0, 0), EXIT,
+	union bpf_attr copy = *attr;
+	int result = syscall(SYS_bpf, command, &copy, sizeof(copy));
 
-		/* The function that throws. The verifier must not know that it always does. */
-		MARK(1, thrown),
-		{ BPF_LDX | BPF_MEM | BPF_DW, 1, 1 }, { BPF_JMP | BPF_JEQ | BPF_K, 1, 0, 2 },
-		SET(1, 0), CALL(BPF_PSEUDO_KFUNC_CALL, throw_id), SET(0, 0), EXIT,
-	};
-
-	program_attr.prog_type = BPF_PROG_TYPE_TRACING;
-	program_attr.expected_attach_type = BPF_TRACE_RAW_TP;
-	program_attr.attach_btf_id = tracepoint_id;
-	program_attr.insns = (unsigned long)code;
-	program_attr.insn_cnt = sizeof(code) / sizeof(*code);
-	program_attr.license = (unsigned long)"GPL";
-	return bpf(BPF_PROG_LOAD, &program_attr);
+	if (result < 0)
+		fail("BPF command", command);
+	return result;
 }
 
-/* @ids are those in BTF of the task_rename tracepoint and of bpf_throw(). */
-int run_bpf_program(const char *ids)
+int make_map(enum bpf_map_type type, int value_size, int nr_entries)
 {
-	int tracepoint_id, throw_id, map, key = 0;
-	struct result result;
+	union bpf_attr attr = no_attr;
 
-	map_attr.map_type = BPF_MAP_TYPE_ARRAY;
-	map_attr.key_size = sizeof(key);
-	map_attr.value_size = sizeof(result);
-	map_attr.max_entries = 1;
-	map = bpf(BPF_MAP_CREATE, &map_attr);
-	if (map < 0 || sscanf(ids, "%d,%d", &tracepoint_id, &throw_id) != 2)
-		return -1;
+	attr.map_type = type;
+	attr.key_size = sizeof(int);
+	attr.value_size = value_size;
+	attr.max_entries = nr_entries;
+	return bpf(BPF_MAP_CREATE, &attr);
+}
 
-	link_attr.raw_tracepoint.prog_fd = load(map, tracepoint_id, throw_id);
-	if ((int)link_attr.raw_tracepoint.prog_fd < 0 ||
-	    bpf(BPF_RAW_TRACEPOINT_OPEN, &link_attr) < 0 || prctl(PR_SET_NAME, "cause"))
-		return -1;
+/* Its first entry. */
+void read_map(int map, void *value)
+{
+	union bpf_attr attr = no_attr;
+	int key = 0;
 
-	lookup_attr.map_fd = map;
-	lookup_attr.key = (unsigned long)&key;
-	lookup_attr.value = (unsigned long)&result;
-	if (bpf(BPF_MAP_LOOKUP_ELEM, &lookup_attr))
-		return -1;
+	attr.map_fd = map;
+	attr.key = (unsigned long)&key;
+	attr.value = (unsigned long)value;
+	bpf(BPF_MAP_LOOKUP_ELEM, &attr);
+}
 
-	say_sample(result.pcs, MAX_FRAMES);
-	say("thrown %u, returned %u", result.thrown, result.returned);
+/* @attr has its type, and what it is to be attached to. */
+int load_program(union bpf_attr *attr, const struct bpf_insn *code, int nr_insns)
+{
+	attr->insns = (unsigned long)code;
+	attr->insn_cnt = nr_insns;
+	attr->license = (unsigned long)"GPL";
+	return bpf(BPF_PROG_LOAD, attr);
+}
+
+/* How many words follow a type. */
+static int words_after(const struct btf_type *type)
+{
+	switch (BTF_INFO_KIND(type->info)) {
+	case BTF_KIND_INT:
+	case BTF_KIND_VAR:
+	case BTF_KIND_DECL_TAG:
+		return 1;
+	case BTF_KIND_ARRAY:
+		return 3;
+	case BTF_KIND_ENUM:
+	case BTF_KIND_FUNC_PROTO:
+		return 2 * BTF_INFO_VLEN(type->info);
+	case BTF_KIND_STRUCT:
+	case BTF_KIND_UNION:
+	case BTF_KIND_DATASEC:
+	case BTF_KIND_ENUM64:
+		return 3 * BTF_INFO_VLEN(type->info);
+	}
 	return 0;
+}
+
+static const struct btf_header *kernel_btf(void)
+{
+	static char *bytes;
+	struct stat status;
+	int fd;
+
+	if (bytes)
+		return (void *)bytes;
+
+	fd = open("/sys/kernel/btf/vmlinux", O_RDONLY);
+	if (fstat(fd, &status))
+		fail("BTF in file", fd);
+	bytes = malloc(status.st_size);
+	for (ssize_t at = 0, got = 1; got > 0; at += got)
+		got = read(fd, bytes + at, status.st_size - at);
+	return (void *)bytes;
+}
+
+int find_btf_id(int kind, const char *name)
+{
+	const struct btf_header *header = kernel_btf();
+	const char *types = (char *)header + header->hdr_len + header->type_off;
+	const char *names = (char *)header + header->hdr_len + header->str_off;
+
+	for (int id = 1, at = 0; at < header->type_len; id++) {
+		const struct btf_type *type = (void *)types + at;
+
+		if (BTF_INFO_KIND(type->info) == kind && !strcmp(names + type->name_off, name))
+			return id;
+		at += sizeof(*type) + 4 * words_after(type);
+	}
+	errno = ENOENT;
+	fail(name, kind);
 }

@@ -161,7 +161,11 @@ static int run(char *rest)
 	if (!strcmp(command, "perf"))
 		return show_perf_callchains(first);
 	if (!strcmp(command, "bpf"))
-		return run_bpf_program(first);
+		return run_bpf_program();
+	if (!strcmp(command, "patch-around-filter"))
+		return patch_around_filter(first);
+	if (!strcmp(command, "filter-failing"))
+		return filter_while_failing();
 	if (!strcmp(command, "insmod-failing"))
 		return insmod_failing(first, rest ?: "");
 	if (!strcmp(command, "allocations"))

@@ -4,17 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <signal.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -108,26 +104,16 @@ static int stacks_round(void)
 	return 0;
 }
 
-/* The filter looks at an argument, or the kernel would cache its answer. */
-static int seccomp_round(void)
+/* Bad addresses, which the kernel finds by faulting in each of its ways to reach user memory. */
+static int faults_round(void)
 {
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0x5ecc03, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
-	int status;
+	char *bad = mmap(NULL, CHUNK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int ends[2];
 
-	if (!fork()) {
-		if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-			_exit(1);
-		for (int i = 0; i < 500; i++)
-			getppid();
-		_exit(0);
-	}
-	return wait(&status) < 0 || status;
+	return pipe(ends) || write(ends[1], bad, 100) != -1 || write(ends[1], buffer, 100) != 100 ||
+	       ioctl(ends[0], FIONREAD, bad) != -1 || ioctl(ends[0], FIONBIO, bad) != -1 ||
+	       read(ends[0], bad, 100) != -1 || open(bad, O_RDONLY) != -1 || close(ends[0]) ||
+	       close(ends[1]) || munmap(bad, CHUNK) || usleep(20000);
 }
 
 #define CALL	"/sys/module/judge_target/parameters/call"
@@ -175,6 +161,10 @@ static const struct {
 	{ "module", module_round },
 	{ "stacks", stacks_round },
 	{ "seccomp", seccomp_round },
+	{ "filters", filters_round },
+	{ "churn", churn_round },
+	{ "trampolines", trampolines_round },
+	{ "faults", faults_round },
 	{ "calls", calls_round },
 	{ "unusual", unusual_round },
 	{ "false-hint", false_hint_round },
@@ -196,6 +186,9 @@ int start_worker(const char *name)
 	if (fork())
 		return 0;
 
+	/* Or the script would take as long to change a tracer as to sample under it. */
+	if (nice(10) < 0)
+		return -1;
 	for (; !access("/working", F_OK); rounds++) {
 		if (workers[i].round())
 			return -1;

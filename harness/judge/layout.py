@@ -4,7 +4,8 @@
 import bisect
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from .. import elf
 from ..kernel import Kernel
@@ -20,9 +21,23 @@ VECTORS = "idt_table", "vectors"
 THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_"
                    r"|retbleed_\w*ret|\w*_return_thunk$|entry_untrain_ret")
 
+# The objects that hold the C of function_graph and of probes.
+TRACERS = re.compile(r"/(fgraph|ftrace|rethook|kprobes|kprobes/\w+)\.o$")
+NOT_TRACERS = "kernel/trace/ftrace.o", "kprobes/opt_unwind.o"
+
 # Assembly that is written in C files.
 INLINE = re.compile(r"arch_rethook_trampoline$|__kretprobe_trampoline$|__SCT__"
                     r"|__sys_(fork|clone3?)$")
+
+
+def _is_assembled(path: Path) -> bool:
+    with path.with_name(f".{path.name}.cmd").open() as command:
+        return bool(re.search(r"\S\.S\b", command.readline()))
+
+
+def _is_tracer(path: Path) -> bool:
+    return bool(TRACERS.search(str(path))
+                and not str(path).endswith(NOT_TRACERS))
 
 
 class Layout:
@@ -41,20 +56,25 @@ class Layout:
         start, name = self.symbols[bisect.bisect(self.addresses, address) - 1]
         return f"{name}+{address - start:#x}"
 
-    def _assembled(self) -> set[str]:
-        """The symbols of the objects in vmlinux that come from a .S file."""
+    @functools.cached_property
+    def _objects(self) -> set[Path]:
         folder = self.kernel.dir
         archives = [folder / "vmlinux.a", folder / "lib/lib.a",
                     *folder.glob("arch/*/lib/*.a")]
-        objects = [name for archive in archives
-                   for name in output(["ar", "t", archive], folder).split()]
-        assembled = []
-        for path in {folder / name for name in objects}:
-            with path.with_name(f".{path.name}.cmd").open() as command:
-                if re.search(r"\S\.S\b", command.readline()):
-                    assembled.append(path)
-        return set(re.findall(r"^\w+ [tTW] (\S+)$", output(["nm", *assembled]),
-                              re.M))
+        return {folder / name for archive in archives
+                for name in output(["ar", "t", archive], folder).split()}
+
+    def _code_of(self, objects: Iterable[Path]) -> Iterator[tuple[int, int]]:
+        """The range of each symbol of `objects` that is not init text."""
+        names = set(re.findall(r"^\w+ [tTW] (\S+)$", output(["nm", *objects]),
+                               re.M))
+        return self._named(names.__contains__)
+
+    def _named(self, is_wanted: Callable[[str], object]
+               ) -> Iterator[tuple[int, int]]:
+        return ((address, self.end_of(address))
+                for address, name in self.symbols if is_wanted(name)
+                and self.by_name["_stext"] <= address < self.by_name["_etext"])
 
     def _ranges(self) -> Iterator[tuple[str, int, int]]:
         at = self.by_name
@@ -62,11 +82,18 @@ class Layout:
         yield "text", at["_text"], at["_etext"]
         yield "text", at["_sinittext"], at["_einittext"]
 
-        assembled = self._assembled()
-        for address, name in self.symbols:
-            if at["_stext"] <= address < at["_etext"] and (
-                    name in assembled or INLINE.match(name)):
-                yield "assembly", address, self.end_of(address)
+        for kind, ranges in (
+                ("assembly", self._code_of(filter(_is_assembled,
+                                                  self._objects))),
+                ("assembly", self._named(INLINE.match)),
+                ("tracer", self._code_of(filter(_is_tracer, self._objects))),
+                ("tracer", self._named(HOOKS.__contains__)),
+                ("thunk", self._named(THUNK.match))):
+            yield from ((kind, *pair) for pair in ranges)
+
+        if self.kernel.target.arch == "mips":
+            # .fixup has no symbol of its own, and follows the other text.
+            yield "aside", at["__softirqentry_text_end"], at["_etext"]
 
         for kind, names in (("switch", SWITCH), ("hook", HOOKS),
                             ("fork", ("copy_thread",)), ("vectors", VECTORS),
@@ -78,9 +105,6 @@ class Layout:
             yield "copied", at["ftrace_caller"], at["ftrace_regs_caller"]
             yield from (("safe-ret", at[name], at[name] + 6)
                         for name in SAFE_RETS if name in at)
-            yield from (("thunk", address, self.end_of(address))
-                        for address, name in self.symbols
-                        if THUNK.match(name) and address < at["_etext"])
 
     @functools.cached_property
     def map(self) -> str:

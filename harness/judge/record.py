@@ -11,6 +11,8 @@ from ..process import Failure
 
 REAL = "from-regs", "for-livepatch", "saved", "blocked"
 FORGED = "missing", "added", "doubled"
+# What a sample's stack may have in it.
+FEATURES = "generated", "detour", "thunk", "aside", "tracer"
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ class Record:
         self.counts: Counter[str] = Counter()
         self.wrong: Counter[Comparison] = Counter()     # yet called reliable
         self.passed: Counter[Comparison] = Counter()    # though forged
-        # Verdict and function, for samples outside generated code and thunks.
+        # Verdict and function, for samples that came by chance.
         self.unreliable: Counter[tuple[str, str]] = Counter()
+        # Verdict and place, for any sample that was taken in, or is put down
+        # to, code with one of the FEATURES; and for other tasks' traces.
+        self.inexact: Counter[tuple[str, str]] = Counter()
+        self.blocked: Counter[tuple[str, str]] = Counter()
         # Returns that the judge could not account for.
         self.lost: Counter[str] = Counter()
-        # Instructions of assembly that ran while an interrupt could be taken.
+        # Instructions that are aimed at, and ran while an interrupt could be
+        # taken. Generated ones that were judged are only counted.
         self.judged: list[str] = []
         self.unjudged: list[str] = []
 
@@ -71,8 +78,14 @@ class Record:
                 words[0], tuple(map(self._name, words[1:cut])),
                 tuple(map(self._name, words[cut + 1:])))] += 1
         elif what == "unreliable":
-            function = self._name(words[1]).partition("+")[0]
-            self.unreliable[words[0], function] += 1
+            verdict, blamed, how, kind = words
+            place = self._name(blamed)
+            if how == "chance":
+                self.unreliable[verdict, place.partition("+")[0]] += 1
+            if how == "blocked":
+                self.blocked[verdict, place] += 1
+            if kind == "special":
+                self.inexact[verdict, place] += 1
         elif what == "lost":
             self.lost[" in place of ".join(map(self._name, words))] += 1
         else:
@@ -80,8 +93,8 @@ class Record:
 
     @property
     def reliable_share(self) -> float:
-        """Of the random samples outside generated code and thunks."""
-        return self.counts["ordinary-reliable"] / self.counts["ordinary"]
+        """Of the samples that came by chance."""
+        return self.counts["chance-reliable"] / self.counts["chance"]
 
     def caught_share(self, kind: str) -> float:
         caught = self.counts[f"{kind}-wrong"]
@@ -98,16 +111,19 @@ class Record:
             f"{count['nmis']} from NMIs and {count['aimed']} aimed; "
             f"{sum(count[f'{kind}-right'] for kind in REAL)} traces were "
             f"reliable and right, {self.wrong.total()} reliable but wrong",
-            f"{self.reliable_share:.3%} of {count['ordinary']} were reliable, "
-            f"and {count['exempt-reliable']} of {count['exempt']} in "
-            "generated code and thunks",
+            f"{self.reliable_share:.4%} of the {count['chance']} that came "
+            "by chance were reliable. The rest:",
             *(f"{times:8} {verdict:12} {function}" for (verdict, function),
-              times in self.unreliable.most_common(12)),
+              times in self.unreliable.most_common()),
+            "Reliable, by what is on the stack: " + ", ".join(
+                f"{count[f'{name}-reliable']} of {count[name]} {name}"
+                for name in FEATURES),
             "Forgeries caught: " + ", ".join(
                 f"{count[f'{kind}-wrong']} of "
                 f"{count[f'{kind}-wrong'] + count[f'{kind}-right']} {kind}"
                 for kind in FORGED),
-            f"Instructions of assembly: {len(self.judged)} judged, "
+            f"Instructions aimed at: {len(self.judged)} judged in vmlinux "
+            f"and {count['generated-places']} in generated code, "
             f"{len(self.unjudged)} that could have been but were not",
             *(f"    {name}" for name in self.unjudged)]
         return "\n".join(lines)

@@ -22,8 +22,11 @@ PROBE_HITS = f"cat {TRACING}/kprobe_profile"
 
 
 def workers(kernel: Kernel) -> list[str]:
-    return ["fork", "network", "module", "seccomp", "calls",
-            *(["livepatch"] if "CONFIG_LIVEPATCH" in kernel.options else [])]
+    optional = {"livepatch": "CONFIG_LIVEPATCH",
+                "trampolines": "CONFIG_DEBUG_INFO_BTF"}
+    return ["fork", "network", "module", "seccomp", "filters", "faults",
+            "calls", *(name for name, option in optional.items()
+                       if option in kernel.options)]
 
 
 def return_probed(kernel: Kernel) -> list[str]:

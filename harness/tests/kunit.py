@@ -7,7 +7,7 @@ import re
 from .. import qemu, tree
 from ..process import output
 
-SUITES = {"unwind_chain", "unwind_damage", "unwind_init_text",
+SUITES = {"unwind_chain", "unwind_damage", "unwind_init_text", "unwind_jit",
           "unwind_random", "unwind_system", "unwind_table"}
 
 

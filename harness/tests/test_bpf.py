@@ -9,7 +9,6 @@ from . import traces
 from .test_damage import boot
 from .test_ftrace import CHAIN, starts
 from .. import kernel as kernels, userland
-from ..process import output
 
 pytestmark = [pytest.mark.slow, pytest.mark.targets("x86_64", "arm64")]
 
@@ -21,13 +20,8 @@ def kernel(target):
 
 @pytest.fixture(scope="module")
 def log(kernel):
-    """Of guest/bpf.c, which is a program on the task_rename tracepoint."""
-    types = output(["/usr/sbin/bpftool", "btf", "dump", "file",
-                    kernel.vmlinux])
-    command = "bpf " + ",".join(
-        re.search(rf"^\[(\d+)\] {name}", types, re.M)[1] for name in (
-            "TYPEDEF 'btf_trace_task_rename'", "FUNC 'bpf_throw'"))
-    return boot(kernel, "bpf", [command], cmdline="nokaslr").after(command)
+    """Of guest/bpf_tracing.c's program on the task_rename tracepoint."""
+    return boot(kernel, "bpf", ["bpf"], cmdline="nokaslr").after("bpf")
 
 
 def test_bpf_get_stack(kernel, log):

@@ -111,6 +111,7 @@ def fact_of(op):
     if op.reg == ZERO or op.kind == "index":
         return None
     return {"add": (op.kind, op.reg, op.base, op.offset),
+            "or": (op.kind, op.reg, op.base, op.offset),
             "add-reg": (op.kind, op.reg, op.base, op.index, op.scale),
             "sign": (op.kind, op.reg),
             }.get(op.kind, (op.kind, op.reg, op.base, op.offset, op.size))

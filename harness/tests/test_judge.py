@@ -63,6 +63,7 @@ def check_work_was_done(kernel, console):
 def check_traces(record, samples):
     assert not record.wrong, record.mistakes()
     assert not record.lost
+    assert not record.inexact
     assert not record.unjudged
     assert record.counts["samples"] >= samples
     assert all(record.counts[f"{kind}-right"] > 100 for kind in REAL)
@@ -79,7 +80,7 @@ def test_workload(kernel, samples, capsys):
     assert record.counts["places"] > 3000 and len(record.judged) > 200
     assert record.counts["nmis"] > samples / 50 or kernel.target.arch == "mips"
     # A few samples leave the share to chance.
-    assert record.reliable_share >= (0.999 if samples > FEW else 0.998)
+    assert record.reliable_share >= (0.99999 if samples > FEW else 0.9995)
 
 
 @pytest.mark.slow

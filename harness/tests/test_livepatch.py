@@ -84,6 +84,21 @@ def test_a_task_blocks_only_if_inside(kernel, modules, where, blocks):
     assert not re.search(r"klp_target:\d+ has an unreliable", log)
 
 
+def test_a_task_that_is_held_in_a_seccomp_filter(kernel, modules):
+    command = "patch-around-filter /klp_patch.ko"
+    log = qemu.boot(
+        kernel, "livepatch-filter", [EXPLAIN, "insmod /klp_target.ko", command],
+        [modules / "klp_target.ko", modules / "klp_patch.ko"], cpus=1,
+        icount=True).after(command)
+
+    # A filter has no symbol. The task has not run until the end.
+    assert re.search(r"\] 0x\w+\n.*\] __seccomp_filter", log), log
+    before, after = re.findall(r"nonvoluntary_ctxt_switches.*", log)
+    assert before == after
+    assert "0" in traces.guest_lines(log)
+    assert not re.search("unreliable|guest: error", log)
+
+
 def test_the_reason_for_waiting(kernel, modules, tmp_path):
     unchecked = tmp_path / "klp_target.ko"
     output([f"{kernel.target.cross}objcopy", modules / unchecked.name,

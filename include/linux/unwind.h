@@ -108,12 +108,31 @@ struct unwind_frame_info {
 	u32 switches;			/* the task's context switches when the walk began */
 	struct llist_node *probe_cursor;	/* how far in the records of return probes */
 	struct unwind_stack stack;	/* the one that SP is on */
+	struct pt_regs *live_regs;	/* if partial_regs: those that have the rest, or NULL */
 	unsigned long pc_slot;		/* where the PC was read from, or 0 */
 };
 
 #define UNW_PC(info)	((info)->regs[UNWIND_REG_PC])
 #define UNW_SP(info)	((info)->regs[UNWIND_REG_SP])
 #define UNW_FP(info)	((info)->regs[UNWIND_REG_FP])
+
+/**
+ * struct unwind_trace - a saved trace, and how far to believe it
+ * @entries:	Where the PCs go, the innermost first. Set by the caller.
+ * @size:	How many fit there. Set by the caller.
+ * @nr_entries:	How many were saved.
+ * @verdict:	%UNWIND_RELIABLE only if they are the whole stack.
+ * @verdict_pc:	The PC of the frame that gave any other verdict.
+ */
+struct unwind_trace {
+	unsigned long *entries;
+	unsigned int size;
+	unsigned int nr_entries;
+	enum unwind_verdict verdict;
+	unsigned long verdict_pc;
+};
+
+enum unwind_verdict unwind_save_trace(struct unwind_trace *trace, struct task_struct *task);
 
 typedef int (*unwind_callback_fn)(struct unwind_frame_info *info, void *arg);
 
@@ -132,6 +151,9 @@ void unwind_print_verdict(const struct unwind_frame_info *info,
 
 /* The .eh_frame of vmlinux. It is there for debuggers, and is freed with init memory. */
 extern const u8 __start_unwind[], __end_unwind[];
+
+/* The scheduler supplies this. */
+struct task_struct *sched_next_task(void);
 
 /* For init/main.c and the module loader. */
 void unwind_cfi_free_init_mem(void);

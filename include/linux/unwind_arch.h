@@ -15,6 +15,7 @@ enum unwind_how {
 	UNWIND_AT_PLUS,		/* *base + offset, after a stack switch */
 	UNWIND_EXPR_VALUE,	/* expression */
 	UNWIND_EXPR_AT,		/* *expression */
+	UNWIND_FIXED,		/* unwind_rule::address */
 };
 
 /* In place of a register. No architecture may have so many. */
@@ -32,10 +33,11 @@ struct unwind_loc {
 
 enum unwind_rule_kind {
 	UNWIND_RULE_NONE,	/* no CFI covers this PC */
-	UNWIND_RULE_UNKNOWN,	/* some does, but it is of no use */
+	UNWIND_RULE_UNKNOWN,	/* some does, but is at best a guess, if it has a CFA */
 	UNWIND_RULE_END,	/* the root of the stack */
 	UNWIND_RULE_CALL,
 	UNWIND_RULE_REGS,	/* the caller's SP and PC are in a pt_regs */
+	UNWIND_RULE_JUMP,	/* out-of-line code: the rule at the target of its next jump holds */
 };
 
 /* The caller's PC is exact, not a return address: DWARF's signal frame. */
@@ -51,6 +53,9 @@ enum unwind_rule_kind {
 /* The build has not held this against the code, or found it wrong. */
 #define UNWIND_RULE_UNVERIFIED	BIT(3)
 
+/* In code whose rule is UNWIND_RULE_JUMP, the jump is among so many instructions. */
+#define UNWIND_MAX_TO_JUMP	64
+
 /* For all of one rule's expressions. The longest in glibc takes 11 bytes. */
 #define UNWIND_MAX_EXPR		31
 
@@ -61,8 +66,33 @@ struct unwind_rule {
 	u8 expr_size;
 	struct unwind_loc cfa;
 	struct unwind_loc regs[UNWIND_NR_REGS];
-	const u8 *expr;
+	union {
+		const u8 *expr;
+		unsigned long address;
+	};
 };
+
+/*
+ * Make the rule for code that only leads to @target, such as a thunk or a copied
+ * instruction. By then it will have popped @pushed bytes, and changed no register that the
+ * rule there needs. The next frame is @target itself, so that a trace names the function
+ * that is running.
+ */
+static inline void unwind_cfi_jump_rule(struct unwind_rule *rule, unsigned long target, int pushed)
+{
+	*rule = (struct unwind_rule) {
+		.kind = UNWIND_RULE_CALL,
+		.flags = UNWIND_RULE_SIGNAL,
+		.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, pushed),
+		.regs[UNWIND_REG_PC].how = UNWIND_FIXED,
+		.address = target,
+	};
+	/* A register that a call does not preserve is lost unless it has a location. */
+	for (int reg = 0; reg < UNWIND_NR_REGS; reg++) {
+		if (!(UNWIND_PRESERVED_REGS & BIT(reg)))
+			rule->regs[reg] = (struct unwind_loc)UNWIND_REG_PLUS(reg, 0);
+	}
+}
 
 /* The stack id of an SP that is on none: in a guard page, for example. */
 #define UNWIND_NO_STACK		0
@@ -78,12 +108,20 @@ static inline unsigned long unwind_arch_original_pc(unsigned long pc)
 #endif
 
 /*
- * No CFI says who called @frame. If its code is a thunk that can be recognised by
- * its instructions or its registers, return the rule. Otherwise NULL.
+ * The kind of @rule, which is that of @frame, is NONE, UNKNOWN or JUMP. If the code or the
+ * saved registers show where it leads, write the rule for that and return true.
  */
 #ifndef unwind_arch_thunk_rule
-static inline const struct unwind_rule *
-unwind_arch_thunk_rule(const struct unwind_frame_info *frame)
+static inline bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame,
+					  struct unwind_rule *rule)
+{
+	return false;
+}
+#endif
+
+/* The task that the current one is switching to, if SP may be on its stack already. */
+#ifndef unwind_arch_next_task
+static inline struct task_struct *unwind_arch_next_task(const struct unwind_frame_info *frame)
 {
 	return NULL;
 }
@@ -142,8 +180,9 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame,
 			 unsigned long addr, bool user);
 
 /*
- * The CFI failed for the reason @why. Return a rule to go on with, which may
- * be written into @scratch, or NULL.
+ * The CFI failed for the reason @why, and @scratch has its rule. Return a rule to go on with,
+ * which may be written there. Or leave that alone and return NULL, which ends the walk, unless
+ * the rule is only unverified: that is then followed.
  */
 const struct unwind_rule *
 unwind_arch_fallback(const struct unwind_frame_info *frame,
@@ -157,12 +196,19 @@ static inline unsigned long unwind_lookup_pc(const struct unwind_frame_info *fra
 	return UNW_PC(frame) - !frame->exact;
 }
 
-/* The rule at @pc, which is UNWIND_RULE_NONE if no table covers it. Preemption must be off. */
+/* The rule at @pc, which is UNWIND_RULE_NONE if nothing covers it. Preemption must be off. */
 void unwind_cfi_find_rule(unsigned long pc, struct unwind_rule *rule);
+
+/* As __kernel_text_address(), but with all code that has rules. Preemption must be off. */
+bool unwind_cfi_is_text(unsigned long pc);
 
 /* Read a word from the stack that @frame is on, or from one that the walk has yet to reach. */
 enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 				    unsigned long addr, unsigned long *value);
+
+/* Read the word at @offset in @regs, if there are any. They may be on a stack that was left. */
+bool unwind_cfi_read_saved(const struct unwind_frame_info *frame, const struct pt_regs *regs,
+			   size_t offset, unsigned long *value);
 
 /* Print a trace and its verdict. That of the current stack begins with the caller. */
 void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs, const char *loglvl,

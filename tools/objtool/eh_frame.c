@@ -5,10 +5,13 @@
  * An FDE covers a function and its padding. It is split where the kind of
  * frame changes, because DWARF marks signal frames in the CIE, and around code
  * that objtool did not follow, which gets no FDE at all. A row that eh_check()
- * could not prove is written as unknown.
+ * could not prove is written as unknown, by making SP undefined. The rest of it stays, as
+ * the guess that ORC would have made.
  */
 #include <stdlib.h>
 #include <string.h>
+
+#include <linux/objtool_types.h>
 
 #include <objtool/eh_frame.h>
 #include <objtool/objtool.h>
@@ -281,7 +284,11 @@ static void add_state(struct writer *w, struct instruction *insn, unsigned long 
 {
 	struct eh_row row;
 
-	arch_eh_row(insn->unproven ? NULL : cfi, &row);
+	arch_eh_row(cfi, &row);
+	if (insn->unproven && cfi && cfi->type == UNWIND_HINT_TYPE_CALL)
+		row.columns[arch_eh_columns[CFI_SP]] = (struct eh_loc){ EH_UNDEFINED };
+	else if (insn->unproven)
+		arch_eh_row(NULL, &row);
 
 	if (!w->cie || !same_kind(&w->row, &row)) {
 		close_fde(w, offset);

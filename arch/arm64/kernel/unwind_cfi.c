@@ -3,7 +3,6 @@
 #include <linux/efi.h>
 #include <linux/sched/task_stack.h>
 #include <linux/scs.h>
-#include <linux/uaccess.h>
 #include <linux/unwind_arch.h>
 #include <asm/efi.h>
 #include <asm/perf_event.h>
@@ -17,6 +16,14 @@ const struct unwind_rule unwind_arch_entry_rule = {
 	.kind = UNWIND_RULE_CALL,
 	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
 	.regs[UNWIND_REG_PC] = UNWIND_REG_PLUS(UNWIND_REG_LR, 0),
+};
+
+const struct unwind_rule unwind_callsite_rule = {
+	.kind = UNWIND_RULE_CALL,
+	.flags = UNWIND_RULE_SIGNAL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
+	.regs[UNWIND_REG_PC] = UNWIND_REG_PLUS(UNWIND_REG_LR, 0),
+	.regs[UNWIND_REG_LR] = UNWIND_REG_PLUS(UNWIND_REG_X9, 0),
 };
 
 static const struct unwind_rule frame_record_rule = {
@@ -139,22 +146,30 @@ const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *f
 	return &frame_record_rule;
 }
 
-/* A PLT is adrp x16; add x16, x16; br x16. A veneer for erratum 843419 ends differently. */
-const struct unwind_rule *unwind_arch_thunk_rule(const struct unwind_frame_info *frame)
+/* The lines about an exception have no symbol or bare address, so readers of traces skip them. */
+static void print_exception(const struct unwind_frame_info *frame, const char *loglvl)
 {
-	for (int i = 0; i < 3 && frame->exact; i++) {
-		__le32 code[3];
+	unsigned long word[4];
+	char last[4];
 
-		if (!copy_from_kernel_nofault(code, (__le32 *)UNW_PC(frame) - i, sizeof(code)) &&
-		    (le32_to_cpu(code[0]) & 0x9f00001f) == 0x90000010 &&
-		    (le32_to_cpu(code[1]) & 0xffc003ff) == 0x91000210 &&
-		    le32_to_cpu(code[2]) == 0xd61f0200)
-			return &unwind_arch_entry_rule;
+	printk("%s <exception>\n", loglvl);
+	/* pt_regs begins with x0 to x30 and SP. */
+	for (int reg = 0; reg < 32; reg += ARRAY_SIZE(word)) {
+		for (int i = 0; i < ARRAY_SIZE(word); i++) {
+			if (!unwind_cfi_read_saved(frame, frame->entry_regs,
+						   (reg + i) * sizeof(long), &word[i]))
+				return;
+		}
+		snprintf(last, sizeof(last), reg + 3 == 31 ? "sp" : "x%d", reg + 3);
+		printk("%s  x%-2d: %016lx x%-2d: %016lx x%-2d: %016lx %-3s: %016lx\n", loglvl,
+		       reg, word[0], reg + 1, word[1], reg + 2, word[2], last, word[3]);
 	}
-	return NULL;
 }
 
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl)
 {
+	/* An oops has shown the registers that the walk started from. */
+	if (frame->entry_regs && frame->pc_slot)
+		print_exception(frame, loglvl);
 	printk(frame->exact ? "%s %pSb\n" : "%s %pBb\n", loglvl, (void *)UNW_PC(frame));
 }

@@ -35,32 +35,50 @@ void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs
 }
 
 /*
- * A kprobe is handled with interrupts on, and moves EPC to a copy of the probed
- * instruction. One on a branch first sets EPC to the target, though the delay slot
- * has not run, and that may be where SP changes.
+ * A kprobe on a branch runs a copy of the delay slot, and then a break. If @frame is at
+ * that, return where the handler will send it. Otherwise 0.
  */
-enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame,
-					   unsigned long entry_regs, unsigned long *regs,
-					   bool *exact)
+static unsigned long probed_branch_target(const struct unwind_frame_info *frame)
 {
 #ifdef CONFIG_KPROBES
 	struct kprobe *probe = frame->task == current ? raw_cpu_read(current_kprobe) : NULL;
-	unsigned long probed = raw_cpu_read(kprobe_ctlblk.kprobe_saved_epc);
-	const struct pt_regs *saved = (void *)entry_regs;
 
-	if (!probe || regs[UNWIND_REG_PC] == probed || is_kretprobe_trampoline(probed))
-		return UNWIND_RELIABLE;
-
-	if (regs[UNWIND_REG_PC] == (unsigned long)probe->ainsn.insn) {
-		regs[UNWIND_REG_PC] = (unsigned long)probe->addr;
-		return UNWIND_RELIABLE;
-	}
-
-	/* Cause lies between Status and EPC, both of which the core has found on a stack. */
-	if ((READ_ONCE(saved->cp0_cause) & CAUSEF_EXCCODE) >> CAUSEB_EXCCODE == EXCCODE_BP)
-		return UNWIND_UNVERIFIED;
+	if (probe && UNW_PC(frame) == (unsigned long)&probe->ainsn.insn[1])
+		return raw_cpu_read(kprobe_ctlblk.target_epc);
 #endif
-	return UNWIND_RELIABLE;
+	return 0;
+}
+
+/* Out-of-line code ends with a J, a B or a BC. Return its target, or 0. */
+static unsigned long next_jump(unsigned long pc)
+{
+	union mips_instruction insn;
+
+	for (int i = 0; i < UNWIND_MAX_TO_JUMP; i++) {
+		/* A kprobe may have taken the jump's place. */
+		if (get_kernel_nofault(insn.word, (unsigned int *)pc) ||
+		    (insn.r_format.opcode == spec_op && insn.r_format.func == break_op))
+			break;
+		pc += sizeof(insn);
+		if (insn.j_format.opcode == j_op)
+			return (pc & ~0x0fffffffUL) | insn.j_format.target << 2;
+		if (insn.i_format.opcode == beq_op && !insn.i_format.rs && !insn.i_format.rt)
+			return pc + insn.i_format.simmediate * 4;
+		if (IS_ENABLED(CONFIG_CPU_MIPSR6) && insn.j_format.opcode == bc6_op)
+			return pc + sign_extend32(insn.j_format.target, 25) * 4;
+	}
+	return 0;
+}
+
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule)
+{
+	unsigned long target = rule->kind == UNWIND_RULE_JUMP ? next_jump(UNW_PC(frame)) :
+								probed_branch_target(frame);
+
+	if (!frame->exact || !target)
+		return false;
+	unwind_cfi_jump_rule(rule, target, 0);
+	return true;
 }
 
 /*
@@ -139,10 +157,35 @@ unsigned long unwind_find_cfa(unsigned long pc, unsigned long sp)
 	return rule.cfa.how == UNWIND_VALUE ? sp + rule.cfa.offset : 0;
 }
 
+/* The lines about an exception have no symbol or bare address, so readers of traces skip them. */
+static void print_exception(const struct unwind_frame_info *frame, const char *loglvl)
+{
+	const int digits = 2 * sizeof(long);
+	unsigned long word[4];
+
+	printk("%s<exception>\n", loglvl);
+	for (int reg = 0; reg < 32; reg += ARRAY_SIZE(word)) {
+		for (int i = 0; i < ARRAY_SIZE(word); i++) {
+			if (!unwind_cfi_read_saved(frame, frame->entry_regs,
+						   offsetof(struct pt_regs, regs[reg + i]),
+						   &word[i]))
+				return;
+			/* These are not saved, so their places hold whatever was on the stack. */
+			if (reg + i == 0 || reg + i == 26 || reg + i == 27)
+				word[i] = 0;
+		}
+		printk("%s$%2d   : %0*lx %0*lx %0*lx %0*lx\n", loglvl, reg, digits, word[0],
+		       digits, word[1], digits, word[2], digits, word[3]);
+	}
+}
+
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl)
 {
 	void *pc = (void *)UNW_PC(frame);
 
+	/* An oops has shown the registers that the walk started from. */
+	if (frame->entry_regs && frame->pc_slot)
+		print_exception(frame, loglvl);
 	printk(frame->exact ? "%s[<%px>] %s%pS\n" : "%s[<%px>] %s%pB\n", loglvl, pc,
 	       frame->guessed ? "? " : "", pc);
 }

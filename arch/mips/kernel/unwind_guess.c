@@ -62,7 +62,14 @@ static bool follows_call(unsigned long addr)
 	       (unwind_is_call(&insn[-2]) || is_compact_call(insn[-1]));
 }
 
-/* This is inlined to save stack. */
+/* Start @rule as the guess of a frame of @size bytes. */
+static void guess_size(struct unwind_rule *rule, int size)
+{
+	*rule = blank_guess;
+	rule->cfa.offset = size;
+}
+
+/* These guesses write @rule only if they succeed. This one is inlined to save stack. */
 static __always_inline bool guess_slot(const struct unwind_frame_info *frame, int frame_size,
 				       int ra_offset, struct unwind_rule *rule)
 {
@@ -72,7 +79,7 @@ static __always_inline bool guess_slot(const struct unwind_frame_info *frame, in
 	    unwind_cfi_read(frame, UNW_SP(frame) + ra_offset, &ra) || !follows_call(ra))
 		return false;
 
-	rule->cfa.offset = frame_size;
+	guess_size(rule, frame_size);
 	rule->regs[UNWIND_REG_PC] = (struct unwind_loc)UNWIND_SAVED_AT(ra_offset - frame_size);
 	return true;
 }
@@ -94,8 +101,10 @@ static bool guess_from_prologue(const struct unwind_frame_info *frame,
 	if (ra_offset >= 0)
 		return guess_slot(frame, frame_size, ra_offset, rule);
 
-	rule->cfa.offset = frame_size;
-	return (frame->known & BIT(UNWIND_REG_RA)) && follows_call(frame->regs[UNWIND_REG_RA]);
+	if (!(frame->known & BIT(UNWIND_REG_RA)) || !follows_call(frame->regs[UNWIND_REG_RA]))
+		return false;
+	guess_size(rule, frame_size);
+	return true;
 }
 
 /* Compilers save the return address at the top of the frame. */
@@ -119,7 +128,8 @@ const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *f
 	if (unwind_arch_is_root(frame, UNW_SP(frame), false))
 		return NULL;
 
-	*scratch = blank_guess;
-	return guess_from_prologue(frame, scratch) || guess_from_stack(frame, scratch) ?
-	       scratch : NULL;
+	if (guess_from_prologue(frame, scratch))
+		return scratch;
+	/* A rule that was not verified is a better bet than a scan. */
+	return why != UNWIND_UNVERIFIED && guess_from_stack(frame, scratch) ? scratch : NULL;
 }

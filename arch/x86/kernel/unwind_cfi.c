@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* x86-64 for the CFI unwinder, and the CFI unwinder behind <asm/unwind.h>. */
+#include <linux/context_tracking.h>
 #include <linux/export.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_arch.h>
@@ -81,6 +82,26 @@ static bool is_on_task_stack(const struct task_struct *task, unsigned long addr)
 	return low && addr - low < THREAD_SIZE;
 }
 
+/* __switch_to_asm() moves SP to the next task's stack, and only __switch_to() changes current. */
+#define STACK_TYPE_NEXT_TASK	(STACK_TYPE_EXCEPTION_LAST + 1)
+
+struct task_struct *unwind_arch_next_task(const struct unwind_frame_info *frame)
+{
+	return frame->task == current ? sched_next_task() : NULL;
+}
+
+static unsigned int find_next_stack(const struct unwind_frame_info *frame, unsigned long addr,
+				    struct unwind_stack *stack)
+{
+	struct task_struct *next = unwind_arch_next_task(frame);
+
+	if (!next || !is_on_task_stack(next, addr))
+		return UNWIND_NO_STACK;
+	stack->low = (unsigned long)task_stack_page(next);
+	stack->high = stack->low + THREAD_SIZE;
+	return STACK_TYPE_NEXT_TASK;
+}
+
 static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *frame,
 					    unsigned long addr, struct unwind_stack *stack)
 {
@@ -93,9 +114,10 @@ static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *fram
 	found = get_stack_info_noinstr((void *)addr, frame->task, &info);
 	preempt_enable_notrace();
 
+	if (!found)
+		return find_next_stack(frame, addr, stack);
 	/* A dead task's stack is at NULL, as is an IRQ stack that is to come. */
-	if (!found || (unsigned long)info.begin < TASK_SIZE_MAX ||
-	    (unsigned long)info.end < TASK_SIZE_MAX)
+	if ((unsigned long)info.begin < TASK_SIZE_MAX || (unsigned long)info.end < TASK_SIZE_MAX)
 		return UNWIND_NO_STACK;
 
 	stack->low = (unsigned long)info.begin;
@@ -127,6 +149,8 @@ static noinline bool is_root_of_cpu_stack(const struct unwind_frame_info *frame,
 		return frame->exact;
 	case STACK_TYPE_ENTRY:
 		return true;
+	case STACK_TYPE_NEXT_TASK:
+		return addr >= stack.high - TOP_OF_KERNEL_STACK_PADDING - sizeof(struct pt_regs);
 	default:
 		/* Exceptions from both modes come on an IST stack, so only CS can tell. */
 		return user;
@@ -144,8 +168,18 @@ const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *f
 					       enum unwind_verdict why,
 					       struct unwind_rule *scratch)
 {
-	/* Where CFI exists but fails, the scan in dumpstack.c is the better bet. */
-	if (why != UNWIND_NO_CFI && why != UNWIND_DISABLED && why != UNWIND_WILD_PC)
+	bool has_no_cfi = why == UNWIND_NO_CFI || why == UNWIND_DISABLED || why == UNWIND_WILD_PC;
+	bool is_in_doubt = why == UNWIND_UNKNOWN || why == UNWIND_UNVERIFIED;
+
+	/* objtool could not prove this rule, but ORC would have followed it. */
+	if (why == UNWIND_UNKNOWN && scratch->cfa.how != UNWIND_SAME) {
+		scratch->kind = UNWIND_RULE_CALL;
+		scratch->flags |= UNWIND_RULE_GUESS;
+		return scratch;
+	}
+
+	/* Without frame pointers, a doubtful rule or the scan in dumpstack.c is the better bet. */
+	if (!has_no_cfi && !(is_in_doubt && IS_ENABLED(CONFIG_FRAME_POINTER)))
 		return NULL;
 
 	if (IS_ENABLED(CONFIG_FRAME_POINTER) && (UNW_FP(frame) & 1))
@@ -181,7 +215,11 @@ EXPORT_SYMBOL_GPL(unwind_next_frame);
 
 unsigned long unwind_get_return_address(struct unwind_state *state)
 {
-	return !unwind_done(state) && __kernel_text_address(state->ip) ? state->ip : 0;
+	bool rcu = warn_rcu_enter();
+	bool is_text = !unwind_done(state) && unwind_cfi_is_text(state->ip);
+
+	warn_rcu_exit(rcu);
+	return is_text ? state->ip : 0;
 }
 EXPORT_SYMBOL_GPL(unwind_get_return_address);
 
@@ -218,6 +256,17 @@ void __unwind_start(struct unwind_state *state, struct task_struct *task,
 		unwind_next_frame(state);
 }
 EXPORT_SYMBOL_GPL(__unwind_start);
+
+/*
+ * A dump finds each frame as a word on the stack. Print those that have none: the target of
+ * a thunk, and the original of a copied instruction.
+ */
+void unwind_show_jumps(struct unwind_state *state, const char *log_lvl)
+{
+	for (; !unwind_done(state) && !state->regs && !state->frame.pc_slot;
+	     unwind_next_frame(state))
+		printk(state->frame.exact ? "%s %pSb\n" : "%s %pBb\n", log_lvl, (void *)state->ip);
+}
 
 /* A dump has ended. Its scan of the stack may have given up before the walk. */
 void unwind_show_verdict(struct unwind_state *state, const char *log_lvl)

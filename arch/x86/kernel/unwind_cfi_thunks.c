@@ -2,71 +2,85 @@
 /* For the CFI unwinder: code that the kernel copies or patches in as it runs. */
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
+#include <linux/uaccess.h>
 #include <linux/unwind_arch.h>
 #include <asm/nospec-branch.h>
 #include <asm/text-patching.h>
 #include <asm/traps.h>
 
-#ifdef CONFIG_MITIGATION_RETPOLINE
 #define PT(reg)		offsetof(struct pt_regs, reg)
 
-/* Find the verified rule at the target of the retpoline for register @nr, or return false. */
-static bool find_target_rule(const struct unwind_frame_info *frame, unsigned int nr,
-			     struct unwind_rule *rule)
+/* Read the general register that opcodes number @nr, as the exception has saved it. */
+static bool read_saved_reg(const struct unwind_frame_info *frame, unsigned int nr,
+			   unsigned long *value)
 {
 	static const u8 offsets[] = {
 		PT(ax), PT(cx), PT(dx), PT(bx), PT(sp), PT(bp), PT(si), PT(di),
 		PT(r8), PT(r9), PT(r10), PT(r11), PT(r12), PT(r13), PT(r14), PT(r15),
 	};
-	unsigned long target;
 
-	if (!frame->entry_regs || frame->partial_regs ||
-	    unwind_cfi_read(frame, (unsigned long)frame->entry_regs + offsets[nr], &target))
-		return false;
-
-	unwind_cfi_find_rule(target, rule);
-	return rule->kind > UNWIND_RULE_UNKNOWN && !rule->flags;
+	/* If an NMI came in the entry code of that exception, it may have saved them instead. */
+	return unwind_cfi_read_saved(frame, frame->partial_regs ? frame->live_regs :
+				     frame->entry_regs, offsets[nr], value);
 }
 
-#define RETURN_ADDRESS_AT(offset, rule_flags) {				\
-	.kind = UNWIND_RULE_CALL,					\
-	.flags = rule_flags,						\
-	.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, (offset) + 8),		\
-	.regs[UNWIND_REG_PC] = UNWIND_SAVED_AT(-8),			\
+/* If @pc is in a retpoline, return the number of its register. Otherwise -1. */
+static int retpoline_reg(unsigned long pc)
+{
+	static const void * const arrays[] = {
+#ifdef CONFIG_MITIGATION_RETPOLINE
+		__x86_indirect_thunk_array,
+#ifdef CONFIG_MITIGATION_CALL_DEPTH_TRACKING
+		__x86_indirect_call_thunk_array, __x86_indirect_jump_thunk_array,
+#endif
+#endif
+		NULL
+	};
+
+	for (int i = 0; arrays[i]; i++) {
+		unsigned long nr = (pc - (unsigned long)arrays[i]) / RETPOLINE_THUNK_SIZE;
+
+		if (nr < 16)
+			return nr;
+	}
+	return -1;
+}
+
+/* If @code is "jmp *%reg", which is all of a thunk for ITS, return that number. Otherwise -1. */
+static int jump_reg(const u8 *code)
+{
+	bool has_rex = code[0] == 0x41;
+
+	code += has_rex;
+	return code[0] == 0xff && (code[1] & 0xf8) == 0xe0 ? has_rex * 8 + (code[1] & 7) : -1;
+}
+
+/* "mov %reg, (%rsp)": the retpoline has made its own call, and is about to replace that. */
+static bool stores_target(const u8 *code)
+{
+	return (code[0] & 0xfb) == 0x48 && code[1] == 0x89;
 }
 
 /*
- * A retpoline has no CFI until it has stored its target, because code with a
- * frame jumps to it too. But the target will find the stack as the retpoline did.
- * If it expects a return address on top, there is one. If the target has no rule,
- * that is only likely.
+ * An indirect thunk has no CFI until it has stored its target, because code with a frame
+ * jumps to it too. But the target is in a register, and will find the stack as the thunk did.
  */
-static const struct unwind_rule *retpoline_rule(const struct unwind_frame_info *frame)
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule)
 {
-	/* Before and after the retpoline's own call. */
-	static const struct unwind_rule certain[] = {
-		RETURN_ADDRESS_AT(0, 0),
-		RETURN_ADDRESS_AT(8, 0),
-	};
-	static const struct unwind_rule likely[] = {
-		RETURN_ADDRESS_AT(0, UNWIND_RULE_UNVERIFIED),
-		RETURN_ADDRESS_AT(8, UNWIND_RULE_UNVERIFIED),
-	};
-	unsigned long offset = UNW_PC(frame) - (unsigned long)__x86_indirect_thunk_array;
-	bool has_called = offset % RETPOLINE_THUNK_SIZE > CALL_INSN_SIZE;
-	struct unwind_rule rule;
+	int reg = retpoline_reg(UNW_PC(frame));
+	unsigned long target;
+	u8 code[3];
 
-	if (offset >= 16 * RETPOLINE_THUNK_SIZE)
-		return NULL;
+	if (!frame->exact || copy_from_kernel_nofault(code, (void *)UNW_PC(frame), sizeof(code)))
+		return false;
+	if (reg < 0)
+		reg = jump_reg(code);
+	if (reg < 0 || !read_saved_reg(frame, reg, &target))
+		return false;
 
-	if (!find_target_rule(frame, offset / RETPOLINE_THUNK_SIZE, &rule))
-		return &likely[has_called];
-	if (rule.kind != UNWIND_RULE_CALL || rule.cfa.how != UNWIND_VALUE ||
-	    rule.cfa.base != UNWIND_REG_SP || rule.cfa.offset != 8)
-		return NULL;
-	return &certain[has_called];
+	unwind_cfi_jump_rule(rule, target, stores_target(code) * sizeof(long));
+	return true;
 }
-#endif
 
 #ifdef CONFIG_KPROBES
 static struct kprobe *running_probe(const struct unwind_frame_info *frame, unsigned long status)
@@ -103,37 +117,6 @@ static bool in_post_handler(const struct unwind_frame_info *frame, unsigned long
 	return false;
 }
 #endif
-
-#ifdef CONFIG_OPTPROBES
-/* An optimised probe's buffer makes one call, with a pt_regs like that of an int3 on top. */
-static const struct unwind_rule *optprobe_rule(const struct unwind_frame_info *frame)
-{
-	static const struct unwind_rule rule = {
-		.kind = UNWIND_RULE_REGS,
-		.cfa = UNWIND_REG_PLUS(UNWIND_REG_SP, 0),
-		.regs = UNWIND_ALL_IN_PT_REGS,
-	};
-	unsigned long ip;
-
-	if (!running_probe(frame, KPROBE_HIT_ACTIVE) || !is_kprobe_optinsn_slot(UNW_PC(frame)) ||
-	    unwind_cfi_read(frame, UNW_SP(frame) + offsetof(struct pt_regs, ip), &ip))
-		return NULL;
-	return is_before_probed(frame, ip) ? &rule : NULL;
-}
-#endif
-
-const struct unwind_rule *unwind_arch_thunk_rule(const struct unwind_frame_info *frame)
-{
-#ifdef CONFIG_MITIGATION_RETPOLINE
-	if (frame->exact)
-		return retpoline_rule(frame);
-#endif
-#ifdef CONFIG_OPTPROBES
-	if (!frame->exact)
-		return optprobe_rule(frame);
-#endif
-	return NULL;
-}
 
 void unwind_arch_fix_frame(struct unwind_frame_info *frame)
 {
@@ -179,20 +162,23 @@ enum unwind_verdict unwind_arch_fix_caller(const struct unwind_frame_info *frame
 	if (is_fred_int3(frame, entry_regs) && !is_before_probed(frame, regs[UNWIND_REG_PC]))
 		return UNWIND_UNVERIFIED;
 
+	if (!in_int3_stub(unwind_lookup_pc(frame)))
+		return UNWIND_RELIABLE;
+
 	/* The stub's own rules are not exact until it has made the copy. */
-	if (!*exact || !in_int3_stub(unwind_lookup_pc(frame)))
-		return UNWIND_RELIABLE;
+	if (*exact) {
+		if (unwind_cfi_read(frame, original + offsetof(struct pt_regs, ip), &ip) ||
+		    unwind_cfi_read(frame, original + offsetof(struct pt_regs, sp), &sp))
+			return UNWIND_BAD_READ;
+		if (in_post_handler(frame, ip) &&
+		    (regs[UNWIND_REG_PC] != ip || regs[UNWIND_REG_SP] != sp))
+			return UNWIND_RELIABLE;
+		regs[UNWIND_REG_PC] = ip;
+		regs[UNWIND_REG_SP] = sp;
+	}
 
-	if (unwind_cfi_read(frame, original + offsetof(struct pt_regs, ip), &ip) ||
-	    unwind_cfi_read(frame, original + offsetof(struct pt_regs, sp), &sp))
-		return UNWIND_BAD_READ;
-
-	if (in_post_handler(frame, ip) && (regs[UNWIND_REG_PC] != ip || regs[UNWIND_REG_SP] != sp))
-		return UNWIND_RELIABLE;
-
-	regs[UNWIND_REG_PC] = ip;
-	regs[UNWIND_REG_SP] = sp;
-	*exact = false;
+	/* No instruction lies beneath the int3 that ends a kprobe's copy of one. */
+	*exact = is_kprobe_insn_slot(regs[UNWIND_REG_PC] - INT3_INSN_SIZE);
 	return UNWIND_RELIABLE;
 }
 

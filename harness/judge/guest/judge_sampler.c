@@ -80,6 +80,16 @@ static __always_inline int reliable_trace(struct task_struct *task, struct buffe
 	return save(task, b->pcs, MAX_TRACE);
 }
 
+/* Livepatch's walk has refused @task. Say why in place of the trace. */
+static void fill_refusal(struct buffers *b, enum message_kind kind, struct task_struct *task)
+{
+	struct unwind_trace trace = { b->pcs, MAX_TRACE };
+
+	unwind_save_trace(&trace, task);
+	fill(b, kind, 0, 0, trace.verdict ? unwind_verdict_name(trace.verdict) : "refused");
+	b->message.blamed = cpu_to_le64(trace.verdict_pc);
+}
+
 static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers *b)
 {
 	struct unwind_frame_info info;
@@ -87,7 +97,10 @@ static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers 
 	int nr = reliable_trace(current, b);
 
 	samples++;
-	fill(b, MESSAGE_FOR_LIVEPATCH, nr, 2, nr < 0 ? "refused" : "");
+	if (nr < 0)
+		fill_refusal(b, MESSAGE_FOR_LIVEPATCH, current);
+	else
+		fill(b, MESSAGE_FOR_LIVEPATCH, nr, 2, "");
 	b->message.in_nmi = cpu_to_le64(!!in_nmi());
 	judge_send(&b->message);
 	if (!b->message.wants_more)
@@ -105,7 +118,6 @@ static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers 
 		b->pcs[nr++] = UNW_PC(&info);
 	while (nr < MAX_TRACE && !unwind(&info));
 	verdict = info.verdict ?: info.done ? UNWIND_RELIABLE : UNWIND_STOPPED;
-	b->message.blamed = cpu_to_le64(info.verdict_pc - !info.verdict_exact);
 	fill(b, MESSAGE_FROM_REGS, nr, 0, verdict ? unwind_verdict_name(verdict) : "");
 	judge_send(&b->message);
 	/* No tail call: the judge takes the innermost frame for this function's. */
@@ -134,7 +146,10 @@ static void sample_blocked(struct sampler *sampler)
 #endif
 
 	nr = reliable_trace(chosen, b);
-	fill(b, MESSAGE_BLOCKED, nr, 0, nr < 0 ? "refused" : "");
+	if (nr < 0)
+		fill_refusal(b, MESSAGE_BLOCKED, chosen);
+	else
+		fill(b, MESSAGE_BLOCKED, nr, 0, "");
 	b->message.task = cpu_to_le64((unsigned long)chosen);
 	judge_send(&b->message);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Chance never interrupts an instruction that runs once in a million. So when one of
- * hand-written assembly is about to run, with interrupts possible, and has not been
- * sampled in this round, the CPU is held there until it has been.
+ * hand-written assembly, of a tracer or of generated code is about to run, with interrupts
+ * possible, and has not been sampled in this round, the CPU is held there until it has been.
  *
  * QEMU takes interrupts between blocks, so a block that has such an instruction is left
  * before it runs, and stepped through. A CPU is held by leaving the block again and again.
@@ -32,7 +32,7 @@ static unsigned short this_round(void)
 
 static bool is_wanted(const struct spot *spot)
 {
-	return spot && spot->round != this_round();
+	return spot && spot->flags && spot->round != this_round();
 }
 
 static void done_for_round(struct spot *spot)
@@ -116,7 +116,8 @@ void aim(struct cpu *cpu, u64 pc, struct spot * const *spots, size_t nr_spots, s
 void aim_note_sample(struct cpu *cpu, const struct frame *frame)
 {
 	/* In a delay slot, the saved PC is that of the branch. */
-	struct spot *spot = map_spot(map_original(cpu, frame->held_at ?: frame->pc));
+	u64 pc = map_original(cpu, frame->held_at ?: frame->pc);
+	struct spot *spot = map_flags(pc) ? map_spot(pc) : generated_spot(pc, NULL, 0);
 
 	if (spot) {
 		spot->judged = true;
@@ -125,16 +126,24 @@ void aim_note_sample(struct cpu *cpu, const struct frame *frame)
 	nr_samples++;
 }
 
+static void print_spot(u64 pc, const struct spot *spot)
+{
+	if ((spot->flags & AIMED_AT) && (spot->ran || spot->judged))
+		fprintf(out, "%s %llx\n", spot->judged ? "judged" : "unjudged", pc);
+}
+
 void aim_print(void)
 {
-	unsigned long places = 0;
+	unsigned long places = 0, generated = 0;
 
 	for (u64 pc = map.start; pc < map.end; pc++) {
-		const struct spot *spot = map_spot(pc);
-
-		places += spot->judged;
-		if ((spot->flags & ASSEMBLY) && (spot->ran || spot->judged))
-			fprintf(out, "%s %llx\n", spot->judged ? "judged" : "unjudged", pc);
+		places += map_spot(pc)->judged;
+		print_spot(pc, map_spot(pc));
 	}
-	fprintf(out, "count places %lu\n", places);
+	for (const struct generated *insn = all_generated; insn; insn = insn->older) {
+		generated += insn->spot.judged;
+		if (!insn->spot.judged)
+			print_spot(insn->pc, &insn->spot);
+	}
+	fprintf(out, "count places %lu\ncount generated-places %lu\n", places, generated);
 }

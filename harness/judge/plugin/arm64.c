@@ -40,13 +40,34 @@ static bool is_marker(const u8 *code, size_t size)
 	return word_at(code) == MARKER_ARM64;
 }
 
+#define ADR_LR_PLUS_8	0x1000005e
+#define RET_X9		0xd65f0120
+#define MOV_LR_X9	0xaa0903fe
+#define MOV_FP_X2	0xaa0203fd
+#define BRK_AFTER_COPY	0xd42000c0
+
+static bool has_word(struct cpu *cpu, u64 addr, u32 word)
+{
+	u32 found;
+
+	return peek(cpu, addr, &found, sizeof(found)) && found == word;
+}
+
 /* The masks take in the forms that authenticate a pointer. */
 static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer *transfer)
 {
 	u32 word = word_at(code);
+	bool is_generated = !map_flags(transfer->addr);
 
 	transfer->link = transfer->addr + 4;
-	if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
+	/* A BPF trampoline calls the traced function by a return. */
+	if (is_generated && has_word(cpu, transfer->addr - 4, ADR_LR_PLUS_8))
+		transfer->kind = CALL;
+	else if (is_generated && word == MOV_LR_X9 && has_word(cpu, transfer->link, RET_X9))
+		transfer->kind = SKIP;
+	else if (is_generated && word == MOV_FP_X2)
+		transfer->kind = THROW;
+	else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
 		transfer->kind = CALL;
 	else if ((word & 0xfffff000) == 0xd65f0000)
 		transfer->kind = RETURN;
@@ -63,6 +84,16 @@ static bool interrupted(struct cpu *cpu, struct place at, struct place *from, bo
 {
 	*from = (struct place){ read_reg(cpu, elr, 1), at.sp };
 	return true;
+}
+
+static bool is_detour(struct cpu *cpu, const struct frame *stopped, struct place at)
+{
+	return has_word(cpu, at.pc + 4, BRK_AFTER_COPY);
+}
+
+static u64 adopted_sp(struct cpu *cpu)
+{
+	return read_reg(cpu, xregs, 2);
 }
 
 static u64 get_sp(struct cpu *cpu)
@@ -92,7 +123,7 @@ static bool takes_interrupts(struct cpu *cpu)
 }
 
 const struct isa isa_arm64 = {
-	init, is_kernel, is_marker, decode, is_vector, interrupted, get_sp, argument, get_link,
-	takes_interrupts,
+	init, is_kernel, is_marker, decode, is_vector, interrupted, is_detour, adopted_sp, get_sp,
+	argument, get_link, takes_interrupts,
 	.call_size = 4,
 };

@@ -5,6 +5,8 @@
  * A call or an exception opens a frame. The frame closes when the CPU arrives at its
  * return address with its SP, by whatever instruction. That covers retpolines, which
  * return in order to jump, and tracers' hooks, which finish a return for a function.
+ *
+ * While a kprobe runs copies of a function's instructions, that function is a frame too.
  */
 #include <err.h>
 #include <search.h>
@@ -75,13 +77,44 @@ static void clear(struct task *task)
 }
 
 /* The handler of a breakpoint may have made a call on behalf of the code that it stopped. */
-static void resume(struct cpu *cpu, struct frame stopped, struct place at)
+static void add_emulated_call(struct cpu *cpu, struct frame stopped, struct place at)
 {
 	u64 link = isa->link(cpu, at.sp);
 
 	if (isa->pushed ? at.sp == stopped.sp - isa->pushed :
 			  link != stopped.link && link == stopped.pc + isa->call_size)
 		push(cpu->task, (struct frame){ CALLED, link, stopped.sp });
+}
+
+/* Until its copies run, a function that x86 has detoured is where an int3 would leave it. */
+static void start_detour(struct cpu *cpu, u64 probe, u64 link, struct place at)
+{
+	u8 first = 0;
+	bool saves_regs = isa->pushed && peek(cpu, at.pc, &first, 1) && first == 0x6a &&
+			  peek(cpu, at.pc + 2, &first, 1) && first == 0x54;
+
+	push(cpu->task, (struct frame) {
+		DETOURED, probe + saves_regs, at.sp, .link = link, .probe = probe,
+		.buffer = at.pc, .copies = saves_regs ? 0 : at.pc,
+	});
+}
+
+static void follow_detour(struct frame *frame, struct place at)
+{
+	if (!frame->copies && at.pc != frame->buffer && at.sp == frame->sp)
+		frame->copies = at.pc;
+	if (frame->copies)
+		frame->pc = frame->probe + at.pc - at.after_int3 - frame->copies;
+}
+
+static void resume(struct cpu *cpu, struct frame stopped, struct place at)
+{
+	unsigned int flags = map_flags(stopped.pc);
+
+	if (flags && !(flags & HOOK) && !map_flags(at.pc) && isa->is_detour(cpu, &stopped, at))
+		start_detour(cpu, stopped.pc - !!isa->pushed, stopped.link, at);
+	else
+		add_emulated_call(cpu, stopped, at);
 }
 
 /* Is @frame over, now that @transfer has led to @at? */
@@ -132,7 +165,7 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 
 		if (over && in_safe_ret && frame->is_nmi && at.pc == frame->pc)
 			defer_to_return(task);
-		if (over || (transfer == RETURN && !closed)) {
+		if (over || ((transfer == RETURN || transfer == LEAP) && !closed)) {
 			claims[nr_claims++] = frame->claims;
 			frame->claims = NULL;
 		}
@@ -150,6 +183,11 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 			transfer = NO_TRANSFER;
 			if (isa->is_kernel(frame->pc))
 				resume(cpu, *frame, at);
+		} else if (frame->kind == DETOURED && !isa->pushed) {
+			/* MIPS emulates a call before it runs the copy of the delay slot. */
+			frame->pc = frame->probe;
+			add_emulated_call(cpu, *frame, at);
+			break;
 		} else {
 			/* The return, if there was one, is that of the frame beneath. */
 			closed = false;
@@ -207,7 +245,7 @@ static void arrive(struct cpu *cpu, struct place at)
 		if (at.pc != transfer->link)
 			push(cpu->task, opened);
 	} else if (kind == DETOUR) {
-		push(cpu->task, (struct frame){ DETOURED, transfer->link, at.sp });
+		start_detour(cpu, transfer->addr, 0, at);
 	} else if (frame && (kind || frame->kind != CALLED || frame->pc == at.pc)) {
 		if (!kind && isa->makes_up_links && frame->kind == INTERRUPTED &&
 		    map_flags(at.pc) == TEXT)
@@ -215,6 +253,23 @@ static void arrive(struct cpu *cpu, struct place at)
 		else
 			close_frames(cpu, kind, at);
 	}
+
+	frame = top(cpu->task);
+	if (frame && frame->kind == DETOURED)
+		follow_detour(frame, at);
+}
+
+/* @transfer, a SKIP or a THROW, is about to run. */
+void calls_drop(struct cpu *cpu, const struct transfer *transfer)
+{
+	struct frame *frame = top(cpu->task);
+	u64 sp = transfer->kind == THROW ? isa->adopted_sp(cpu) : 0;
+
+	do {
+		verdict_abandon(frame->claims);
+		cpu->task->depth--;
+		frame = top(cpu->task);
+	} while (frame->sp <= sp);
 }
 
 /* An NMI may come at the first instruction of another handler, and return there. */

@@ -7,7 +7,7 @@
  *	machine.c	reads registers and memory, and has a map of the kernel's text
  *	calls.c		follows calls, returns, exceptions and task switches
  *	verdict.c	compares traces with those stacks, forged ones too
- *	aim.c		makes interrupts land on each instruction of assembly
+ *	aim.c		makes interrupts land on each instruction of assembly, tracers and JITs
  *	x86.c, ...	what differs between the architectures
  *
  * It needs -icount, under which all CPUs run on one thread.
@@ -30,8 +30,12 @@ struct transfer {
 		CALL,
 		DOOMED_CALL,		/* its callee drops the return address */
 		DETOUR,			/* an optimised kprobe's jump to its buffer */
+		LEAP,			/* the jump by which a thunk or out-of-line code ends */
 		RETURN,
 		EXCEPTION_RETURN,
+		/* These two take effect at once, in the middle of a block. */
+		SKIP,			/* a BPF trampoline drops the frame of the traced function */
+		THROW,			/* an exception's callback adopts the main program's frame */
 	} kind;
 	bool has_slot;
 	u64 addr;
@@ -42,6 +46,7 @@ struct transfer {
 struct place {
 	u64 pc, sp;
 	bool is_vector;			/* exceptions enter at this PC */
+	bool after_int3;		/* which has just run, and lies before this PC */
 };
 
 struct frame {
@@ -49,9 +54,14 @@ struct frame {
 	u64 pc, sp;			/* where it goes on */
 	struct claim *claims;		/* see verdict.c */
 
+	u64 link;			/* the link register, unless the frame was called */
+
+	/* A detoured frame moves on from its kprobe as the copies of its instructions run. */
+	u64 probe;
+	u64 buffer, copies;		/* where the detour began, and the copies; or 0 */
+
 	/* The rest is only for an interrupted frame. */
 	bool is_nmi;
-	u64 link;			/* the link register */
 	u64 held_at;			/* the instruction at which aim.c had held the CPU, or 0 */
 	bool aimed;			/* because that one needed a sample */
 	u64 time;
@@ -91,6 +101,10 @@ struct isa {
 	bool (*is_vector)(struct cpu *cpu, u64 pc);
 	/* Where did the exception come that is now at @vector? False if it is not a new one. */
 	bool (*interrupted)(struct cpu *cpu, struct place vector, struct place *from, bool *is_nmi);
+	/* An exception in ordinary code returns to generated code. Is that a kprobe's? */
+	bool (*is_detour)(struct cpu *cpu, const struct frame *stopped, struct place at);
+	/* At a THROW: the highest SP that a call by the main program can have had. */
+	u64 (*adopted_sp)(struct cpu *cpu);
 	u64 (*sp)(struct cpu *cpu);
 	u64 (*argument)(struct cpu *cpu, int nr);
 	/* The link register, or the word at @sp. */
@@ -119,10 +133,15 @@ extern u64 now;				/* in blocks */
 #define FORK		0x20		/* a function that is passed each new task */
 #define ESCAPE		0x40		/* a function may jump here, and abandon its callers */
 #define SAFE_RET	0x80		/* the handler of an interrupt here finishes the return */
+#define TRACER		0x100		/* the code of function_graph or of probes */
+#define ASIDE		0x200		/* out-of-line code: MIPS's .fixup */
+#define GENERATED	0x400
 
-/* A byte of vmlinux's text. */
+#define AIMED_AT	(ASSEMBLY | TRACER | ASIDE | GENERATED)
+
+/* A byte of vmlinux's text, or an instruction of generated code. */
 struct spot {
-	u8 flags;
+	u16 flags;
 	bool ran, judged;		/* it ran while an interrupt could be taken */
 	u8 tries;			/* aim.c's, in this round */
 	unsigned short round;
@@ -142,6 +161,17 @@ void map_module(u64 start, u64 end, bool coming);
 struct spot *map_spot(u64 pc);
 unsigned int map_flags(u64 pc);
 u64 map_original(struct cpu *cpu, u64 pc);
+
+struct generated {
+	u64 pc;
+	u8 code[16];
+	struct spot spot;
+	struct generated *older;	/* the list of all that there have been */
+};
+
+extern struct generated *all_generated;
+
+struct spot *generated_spot(u64 pc, const u8 *code, size_t size);
 
 struct reg {
 	size_t offset, size;
@@ -166,6 +196,7 @@ extern bool sampling;
 struct task *task_at(u64 address);
 struct frame *last_interrupted(struct task *task);
 void calls_follow(struct cpu *cpu, struct place at);
+void calls_drop(struct cpu *cpu, const struct transfer *transfer);
 void calls_switch(struct cpu *cpu);
 void calls_fork(struct cpu *cpu);
 void calls_finish(void);

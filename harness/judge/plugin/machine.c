@@ -2,6 +2,7 @@
 /* The emulated machine's registers and memory, and what is where in the kernel's text. */
 #include <dlfcn.h>
 #include <err.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 #define PAGE_SIZE	4096
 
 struct map map;
+struct generated *all_generated;
 
 static struct {
 	u64 start, end;
@@ -52,6 +54,7 @@ static void map_range(const char *kind, u64 start, u64 end)
 {
 	static const char * const flags[] = {
 		"text", "assembly", "thunk", "hook", "switch", "fork", "escape", "safe-ret",
+		"tracer", "aside",
 	};
 	size_t bit = 0;
 
@@ -95,6 +98,12 @@ void map_read(const char *path)
 
 void map_module(u64 start, u64 end, bool coming)
 {
+	/* The sampler's own code runs before it is known. */
+	for (struct generated *insn = all_generated; insn; insn = insn->older) {
+		if (!sampling && insn->pc >= start && insn->pc < end)
+			insn->spot.flags = 0;
+	}
+
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
 		if (modules[i].start == (coming ? 0 : start)) {
 			modules[i].start = coming ? start : 0;
@@ -136,4 +145,30 @@ u64 map_original(struct cpu *cpu, u64 pc)
 			return map.copied[i] + pc % PAGE_SIZE;
 	}
 	return pc;
+}
+
+static int compare_generated(const void *a, const void *b)
+{
+	const struct generated *one = a, *other = b;
+
+	return (one->pc > other->pc) - (one->pc < other->pc);
+}
+
+/* That of the last instruction at @pc. If there is @code and it differs, it gets a new one. */
+struct spot *generated_spot(u64 pc, const u8 *code, size_t size)
+{
+	static void *tree;
+	struct generated key = { pc, .spot.flags = GENERATED, .older = all_generated };
+	struct generated **node = tfind(&key, &tree, compare_generated);
+
+	if (!code || (node && !memcmp((*node)->code, code, size)))
+		return node ? &(*node)->spot : NULL;
+
+	memcpy(key.code, code, size);
+	all_generated = memcpy(allocate(sizeof(key)), &key, sizeof(key));
+	node = tsearch(all_generated, &tree, compare_generated);
+	if (!node)
+		err(1, "judge");
+	*node = all_generated;
+	return &all_generated->spot;
 }

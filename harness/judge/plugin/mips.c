@@ -62,6 +62,10 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 		/* jal, jalr, bal */
 		transfer->kind = CALL;
 		transfer->has_slot = true;
+	} else if (op == 2 && (map_flags(transfer->addr) & ASIDE)) {
+		/* j */
+		transfer->kind = LEAP;
+		transfer->has_slot = true;
 	} else if (is_jr && rs == RA) {
 		transfer->kind = RETURN;
 		transfer->has_slot = true;
@@ -93,6 +97,11 @@ static bool interrupted(struct cpu *cpu, struct place at, struct place *from, bo
 	return cpu->transfer || !is_vector(cpu, cpu->last_pc);
 }
 
+static bool is_detour(struct cpu *cpu, const struct frame *stopped, struct place at)
+{
+	return true;
+}
+
 static u64 get_sp(struct cpu *cpu)
 {
 	return read_reg(cpu, gprs, SP);
@@ -114,8 +123,8 @@ static bool takes_interrupts(struct cpu *cpu)
 }
 
 const struct isa isa_mips = {
-	init, is_kernel, is_marker, decode, is_vector, interrupted, get_sp, argument, get_link,
-	takes_interrupts,
+	init, is_kernel, is_marker, decode, is_vector, interrupted, is_detour, NULL, get_sp,
+	argument, get_link, takes_interrupts,
 	.call_size = 8,
 	.makes_up_links = true,
 };

@@ -25,10 +25,10 @@ static struct cpu cpus[8];
 struct block {
 	u64 pc;
 	bool is_vector, has_marker;
-	u8 flags;			/* of all its instructions */
-	struct transfer transfer;
+	u16 flags;			/* of all its instructions */
+	struct transfer transfer, drop;
 	size_t nr_insns, nr_spots;
-	struct spot *spots[];		/* of its instructions, if it is assembly */
+	struct spot *spots[];		/* of its instructions, if any is aimed at */
 };
 
 static struct cpu *get_cpu(unsigned int index)
@@ -111,6 +111,11 @@ static void run_transfer(unsigned int index, void *transfer)
 	cpus[index].transfer = transfer;
 }
 
+static void run_drop(unsigned int index, void *transfer)
+{
+	calls_drop(&cpus[index], transfer);
+}
+
 static void translate(u64 id, struct qemu_plugin_tb *tb)
 {
 	size_t nr_insns = qemu_plugin_tb_n_insns(tb);
@@ -134,18 +139,24 @@ static void translate(u64 id, struct qemu_plugin_tb *tb)
 		size_t size = qemu_plugin_insn_size(insn);
 		struct spot *spot = map_spot(transfer.addr + shift);
 
+		if (!spot && !map_flags(transfer.addr))
+			spot = generated_spot(transfer.addr, code, size);
+
 		block->has_marker |= isa->is_marker(code, size);
 		block->flags |= spot ? spot->flags : 0;
-		block->spots[i] = spot && (spot->flags & ASSEMBLY) ? spot : NULL;
+		block->spots[i] = spot && (spot->flags & AIMED_AT) ? spot : NULL;
 
 		isa->decode(cpu, code, size, &transfer);
-		if (transfer.kind) {
+		if (transfer.kind >= SKIP) {
+			block->drop = transfer;
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, run_drop, 0, &block->drop);
+		} else if (transfer.kind) {
 			block->transfer = transfer;
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, run_transfer, 0,
 							       &block->transfer);
 		}
 	}
-	block->nr_spots = block->flags & ASSEMBLY ? nr_insns : 0;
+	block->nr_spots = block->flags & AIMED_AT ? nr_insns : 0;
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, enter_block, 0, block);
 }
 

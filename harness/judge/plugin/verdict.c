@@ -27,10 +27,16 @@ static struct {
 	unsigned long right, wrong, unreliable;
 } counts[NR_KINDS];
 
-/* Of the samples that were not aimed, by whether they have generated code or a thunk. */
+/* What a sample's stack may have in it. The last is the code of function_graph or of probes. */
+enum feature { BY_CHANCE, IN_GENERATED, IN_DETOUR, IN_THUNK, IN_ASIDE, IN_TRACER, NR_FEATURES };
+
+static const char * const feature_names[] = {
+	"chance", "generated", "detour", "thunk", "aside", "tracer",
+};
+
 static struct {
 	unsigned long all, reliable;
-} shares[2];
+} shares[NR_FEATURES];
 
 static unsigned long nr_samples, nr_aimed, nr_nmis;
 
@@ -171,6 +177,14 @@ static void insert(struct trace *trace, int at, u64 pc)
 	trace->pcs[at] = pc;
 }
 
+static bool is_true_stack(const struct trace *trace, const struct task *task, int depth)
+{
+	u64 pcs[MAX_DEPTH];
+
+	return true_stack(task, depth, pcs) == trace->nr &&
+	       !memcmp(pcs, trace->pcs, trace->nr * sizeof(*pcs));
+}
+
 /* The judge's own test. It cannot tell these from the unwinder's traces. */
 static void judge_forgeries(const struct trace *real, struct task *task, int depth)
 {
@@ -181,7 +195,9 @@ static void judge_forgeries(const struct trace *real, struct task *task, int dep
 
 	forged.kind = MISSING;
 	memmove(&forged.pcs[at], &forged.pcs[at + 1], (--forged.nr - at) * sizeof(u64));
-	judge(&forged, task, depth);
+	/* Without the frame that shows where a thunk leads, a trace is no less true. */
+	if (!is_true_stack(&forged, task, depth))
+		judge(&forged, task, depth);
 
 	forged = *real;
 	forged.kind = ADDED;
@@ -197,32 +213,41 @@ static void judge_forgeries(const struct trace *real, struct task *task, int dep
 	stale = real->pcs[random() % real->nr];
 }
 
-/* Does @last, or any frame beneath it, stand in generated code or in a thunk? */
-static bool is_exempt(struct cpu *cpu, const struct frame *last)
+/* Bit n is set if code at @pc has feature n. */
+static unsigned int features_at(struct cpu *cpu, u64 pc)
 {
-	for (const struct frame *frame = cpu->task->frames; frame <= last; frame++) {
-		unsigned int flags;
+	unsigned int flags;
 
-		if (!frame->pc || !isa->is_kernel(frame->pc))
-			continue;
-		flags = map_flags(map_original(cpu, frame->pc));
-		if (!flags || (flags & THUNK))
-			return true;
-	}
-	return false;
+	if (!pc || !isa->is_kernel(pc))
+		return 0;
+	flags = map_flags(map_original(cpu, pc));
+	return !flags << IN_GENERATED | !!(flags & THUNK) << IN_THUNK |
+	       !!(flags & ASIDE) << IN_ASIDE | !!(flags & TRACER) << IN_TRACER;
 }
 
-static void count_sample(struct cpu *cpu, const struct frame *frame, bool reliable)
+/* The interrupt that opened @last has taken the sample in @message. */
+static void count_sample(struct cpu *cpu, const struct frame *last, const struct message *message)
 {
-	nr_samples++;
-	nr_aimed += frame->aimed;
-	aim_note_sample(cpu, frame);
-	if (!frame->aimed) {
-		bool exempt = is_exempt(cpu, frame);
+	unsigned int features = !last->aimed << BY_CHANCE;
+	u64 blamed = le64toh(message->blamed);
+	bool reliable = !*message->text;
 
-		shares[exempt].all++;
-		shares[exempt].reliable += reliable;
+	nr_samples++;
+	nr_aimed += last->aimed;
+	nr_nmis += !!message->in_nmi;
+	aim_note_sample(cpu, last);
+
+	for (const struct frame *frame = cpu->task->frames; frame <= last; frame++)
+		features |= features_at(cpu, frame->pc) | (frame->kind == DETOURED) << IN_DETOUR;
+	for (int i = 0; i < NR_FEATURES; i++) {
+		shares[i].all += features >> i & 1;
+		shares[i].reliable += features >> i & reliable;
 	}
+
+	if (!reliable)
+		fprintf(out, "unreliable %s %llx %s %s\n", message->text, blamed,
+			last->aimed ? "aimed" : "chance",
+			features_at(cpu, last->pc) | features_at(cpu, blamed) ? "special" : "plain");
 }
 
 /* Return true if the sample's other kinds of trace are wanted too. */
@@ -240,19 +265,18 @@ bool verdict_judge(struct cpu *cpu, const struct message *message)
 	}
 
 	if (trace.kind == FOR_LIVEPATCH) {
-		count_sample(cpu, interrupted, reliable);
-		nr_nmis += !!message->in_nmi;
+		count_sample(cpu, interrupted, message);
 	} else if (trace.kind == FROM_REGS) {
 		depth = interrupted - task->frames + 1;
-		if (!reliable && !interrupted->aimed && !is_exempt(cpu, interrupted))
-			fprintf(out, "unreliable %s %llx\n", message->text,
-				(u64)le64toh(message->blamed));
 	} else if (trace.kind == BLOCKED) {
 		task = task_at(le64toh(message->task));
 		depth = task->depth;
 		/* It has run since the interrupt came, so its stack at the walk is not known. */
 		if (task->on_cpu || task->left_cpu > interrupted->time)
 			return false;
+		if (!reliable)
+			fprintf(out, "unreliable %s %llx blocked plain\n", message->text,
+				(u64)le64toh(message->blamed));
 	}
 
 	if (!reliable) {
@@ -271,11 +295,9 @@ void verdict_print(void)
 {
 	fprintf(out, "count samples %lu\ncount aimed %lu\ncount nmis %lu\n",
 		nr_samples, nr_aimed, nr_nmis);
-	for (int exempt = 0; exempt < 2; exempt++) {
-		const char *name = exempt ? "exempt" : "ordinary";
-
+	for (int i = 0; i < NR_FEATURES; i++) {
 		fprintf(out, "count %s %lu\ncount %s-reliable %lu\n",
-			name, shares[exempt].all, name, shares[exempt].reliable);
+			feature_names[i], shares[i].all, feature_names[i], shares[i].reliable);
 	}
 	for (int kind = 0; kind < NR_KINDS; kind++) {
 		const char *name = kind_names[kind];

@@ -7,6 +7,7 @@
 enum { RSP = 4, RSI = 6, RDI = 7 };
 
 #define NMI_VECTOR		2
+#define INT3_VECTOR		3
 #define HAS_ERROR_CODE		0x60227d00	/* by vector */
 
 /* QEMU's own. */
@@ -57,6 +58,14 @@ static bool is_prefix(u8 byte)
 static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer *transfer)
 {
 	const u8 *end = code + size;
+	unsigned int flags = map_flags(transfer->addr);
+
+	/* "mov %rsi, %rsp", and "add $8, %rsp" after "leave" */
+	if (!flags && size == 3 && !memcmp(code, "\x48\x89\xf4", 3))
+		transfer->kind = THROW;
+	if (!flags && size == 4 && !memcmp(code, "\x48\x83\xc4\x08", 4) &&
+	    has_code(cpu, transfer->addr - 1, "\xc9"))
+		transfer->kind = SKIP;
 
 	transfer->link = transfer->addr + size;
 	while (code < end - 1 && is_prefix(*code))
@@ -68,21 +77,21 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 		if (displacement(code + 1) == 1)
 			break;
 		/* Safe RET is "call srso_safe_ret; ud2". */
-		transfer->kind = (map_flags(transfer->addr) & THUNK) &&
-				 has_code(cpu, transfer->link, "\x0f\x0b") ? DOOMED_CALL : CALL;
+		transfer->kind = (flags & THUNK) && has_code(cpu, transfer->link, "\x0f\x0b") ?
+				 DOOMED_CALL : CALL;
 		break;
 	case 0xff:
 		if ((code[1] & 0x30) == 0x10)
 			transfer->kind = CALL;
+		else if ((code[1] & 0xf8) == 0xe0 && (!flags || (flags & THUNK)))
+			transfer->kind = LEAP;
 		break;
 	case 0xe9: {
 		u64 target = transfer->link + displacement(code + 1);
 
 		/* The buffer begins to build a pt_regs, as if an int3 had been there. */
-		if (!map_flags(target) && has_code(cpu, target, "\x6a\x18\x54\x9c")) {
+		if (!map_flags(target) && has_code(cpu, target, "\x6a\x18\x54\x9c"))
 			transfer->kind = DETOUR;
-			transfer->link = transfer->addr + 1;
-		}
 		break;
 	}
 	case 0xc2:
@@ -130,9 +139,21 @@ static bool interrupted(struct cpu *cpu, struct place at, struct place *from, bo
 
 	if (!peek(cpu, at.sp + 8 * has_error_code, &saved, sizeof(saved)))
 		errx(1, "judge: cannot read the frame of the exception at %llx", at.pc);
-	*from = (struct place){ saved.ip, saved.sp, is_vector(cpu, saved.ip) };
+	*from = (struct place){ saved.ip, saved.sp, is_vector(cpu, saved.ip),
+				vector == INT3_VECTOR };
 	*is_nmi = vector == NMI_VECTOR;
 	return true;
+}
+
+/* Text that is being patched may call generated code, or jump to BPF's dispatcher. */
+static bool is_detour(struct cpu *cpu, const struct frame *stopped, struct place at)
+{
+	return at.sp == stopped->sp && !has_code(cpu, at.pc, "\x48\x81\xfa");
+}
+
+static u64 adopted_sp(struct cpu *cpu)
+{
+	return read_reg(cpu, regs, RSI);
 }
 
 static u64 get_sp(struct cpu *cpu)
@@ -165,7 +186,7 @@ static void raise_nmi(struct cpu *cpu)
 }
 
 const struct isa isa_x86 = {
-	init, is_kernel, is_marker, decode, is_vector, interrupted, get_sp, argument, get_link,
-	takes_interrupts, raise_nmi,
+	init, is_kernel, is_marker, decode, is_vector, interrupted, is_detour, adopted_sp, get_sp,
+	argument, get_link, takes_interrupts, raise_nmi,
 	.pushed = 8,
 };

@@ -90,6 +90,11 @@ def arithmetic(name, args, effect, word_size):
         effect.sources = {to, rest[0]}
     if name == f"{d}addiu":
         effect.facts.add(("add", to, rest[0], int(args[2], 0)))
+    elif name == "ori":
+        effect.facts.add(("or", to, rest[0], int(args[2], 0)))
+    elif name == "lui":
+        upper = int(args[1], 0) << 16
+        effect.facts.add(("add", to, ZERO, (upper ^ 1 << 31) - (1 << 31)))
     elif name == "move":
         effect.facts.add(("add", to, rest[0], 0))
     elif name == f"{d}negu" and rest == [ZERO]:
@@ -98,6 +103,9 @@ def arithmetic(name, args, effect, word_size):
         effect.facts.add(("add", to, rest[0], 0))
     elif name in ("or", f"{d}addu") and rest[0] == ZERO:
         effect.facts.add(("add", to, rest[1], 0))
+    elif name in (f"{d}addu", f"{d}subu", f"{d}negu"):
+        effect.facts.add(("add-reg", to, *[ZERO, *rest][-2:],
+                          1 if "add" in name else -1))
 
 
 def effect_of(text, word_size):

@@ -11,10 +11,10 @@ obj-$(CONFIG_STACK_UNWIND) += unwind.o
 # Each layer uses only those before it. dwarf/ and compile/ are not among them:
 # they run in the build, as part of tools/unwind/cficheck.
 unwind-y := table/lookup.o
-unwind-y += text/text.o
+unwind-y += $(addprefix text/,jit_index.o text.o jit.o)
 unwind-$(CONFIG_MODULES) += text/module.o
 unwind-y += $(addprefix walk/,expr.o hooks.o step.o fast.o)
 unwind-y += report.o frame.o stacktrace.o boot.o
-unwind-$(CONFIG_DEBUG_FS) += debugfs.o
+unwind-$(CONFIG_DEBUG_FS) += parse.o debugfs.o
 
 obj-y += tests/

@@ -8,6 +8,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "parse.h"
 #include "report.h"
 #include "text/text.h"
 
@@ -103,6 +104,8 @@ static void show_loc(struct seq_file *m, const struct unwind_rule *rule, unsigne
 		seq_printf(m, "%s%+d", reg_name(loc.base), loc.offset);
 	else if (loc.how == UNWIND_AT_PLUS)
 		seq_printf(m, "[%s]%+d", reg_name(loc.base), loc.offset);
+	else if (loc.how == UNWIND_FIXED)
+		show_pc(m, rule->address);
 	else if (loc.how < UNWIND_EXPR_VALUE || (u16)loc.offset + loc.base > rule->expr_size)
 		seq_puts(m, "lost");
 	else if (loc.base > sizeof(long) && !kallsyms_show_value(m->file->f_cred))
@@ -116,7 +119,7 @@ static unsigned long asked_pc;
 
 static int rule_show(struct seq_file *m, void *unused)
 {
-	static const char * const kinds[] = { "none", "unknown", "end", "call", "regs" };
+	static const char * const kinds[] = { "none", "unknown", "end", "call", "regs", "jump" };
 	unsigned long pc = READ_ONCE(asked_pc);
 	struct unwind_rule rule;
 
@@ -134,53 +137,19 @@ static int rule_show(struct seq_file *m, void *unused)
 	return 0;
 }
 
-/*
- * An address in hex, or symbol[+offset], or a whole frame as a trace has it.
- *
- * The answer names the symbol at the address. Someone who may not see addresses
- * could find them by trial, with numbers or with offsets that reach from one
- * symbol to another, and so may ask only about the inside of a symbol.
- */
-static int parse_pc(char *text, bool any_address, unsigned long *pc)
-{
-	unsigned long offset = 0, symbol, size, start;
-	char *name;
-
-	text = strim(text);
-	text = strsep(&text, "/ ");
-	name = strsep(&text, "+");
-	if (!*name || (text && kstrtoul(text, 0, &offset)))
-		return -EINVAL;
-
-	symbol = kallsyms_lookup_name(name);
-	*pc = symbol;
-	if (!symbol && kstrtoul(name, 16, pc))
-		return -ENOENT;
-	*pc += offset;
-
-	if (any_address)
-		return 0;
-	if (!symbol)
-		return unwind_is_null(*pc) ? 0 : -EPERM;
-	/* A return address may be just past the end of its function. */
-	if (!kallsyms_lookup_size_offset(symbol, &size, &start) || offset > size - start)
-		return -EPERM;
-	return 0;
-}
-
 static ssize_t rule_write(struct file *file, const char __user *buf, size_t count, loff_t *pos)
 {
 	unsigned long pc;
 	char *text;
 	int err;
 
-	if (count > KSYM_SYMBOL_LEN)
+	if (count > 2 * KSYM_SYMBOL_LEN)
 		return -E2BIG;
 
 	text = memdup_user_nul(buf, count);
 	if (IS_ERR(text))
 		return PTR_ERR(text);
-	err = parse_pc(text, kallsyms_show_value(file->f_cred), &pc);
+	err = unwind_cfi_parse_pc(text, kallsyms_show_value(file->f_cred), &pc);
 	kfree(text);
 	if (!err)
 		WRITE_ONCE(asked_pc, pc);

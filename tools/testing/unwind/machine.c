@@ -143,3 +143,8 @@ unsigned long unwind_cfi_unhook(struct unwind_frame_info *frame, const unsigned 
 {
 	return machine.unhooked;
 }
+
+const struct unwind_step *unwind_jit_step(unsigned long pc)
+{
+	return NULL;
+}

@@ -28,7 +28,7 @@ TEST(equal_rules_are_stored_once)
 	for (int i = 0; i < 40; i++)
 		asm_fde(cie, 8 * i, 4, OFFSET(8 + i % 2 * 8));
 	build();
-	EXPECT_EQ(machine.table->rules.count, 4);	/* with none and unknown */
+	EXPECT_EQ(machine.table->rules.count, 5);	/* with none, unknown and jump */
 }
 
 /* Each row has a rule and a step of its own. Only some of those steps find room. */

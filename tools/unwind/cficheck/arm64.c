@@ -612,6 +612,12 @@ static bool relocates_operand(unsigned int type)
 	       type != R_AARCH64_GOTREL64 && type != R_AARCH64_GOTREL32;
 }
 
+/* The module loader may send a relocated B by way of a PLT. */
+static bool is_plain_jump(u32 word, bool is_relocated)
+{
+	return word >> 26 == 5 && !is_relocated;
+}
+
 const struct isa isa_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.columns = { 32, SP, 29, LR },
@@ -624,5 +630,6 @@ const struct isa isa_arm64 = {
 	.always_little_endian = true,
 	.relative_tables = true,
 	.relocates_operand = relocates_operand,
+	.is_plain_jump = is_plain_jump,
 	.decode = decode,
 };

@@ -48,6 +48,10 @@ struct claim {
 #define CELL_UNBALANCED	BIT(11)
 #define CELL_SPOILT	BIT(12)
 
+#define CELL_ASIDE	BIT(13)	/* it is out of line, and has a claim from aside.c */
+#define CELL_LAST_SLOT	BIT(14)	/* it is the delay slot of the jump back from there */
+#define CELL_COLD	BIT(15)	/* its symbol says that the compiler has split it off a function */
+
 #define CELL_ENTERED	(CELL_REACHED | CELL_ENTRY | CELL_STUB)
 
 /* One instruction's worth of text. */
@@ -111,6 +115,10 @@ enum callee_kind code_callee_kind(const struct code *code, unsigned long call,
 
 /* patches.c */
 void collect_patches(struct code *code);
+
+/* aside.c */
+bool adopt_aside(struct code *code, const struct function *function, unsigned long addr);
+void drop_unreached_asides(struct code *code);
 
 /* flow.c */
 void check_functions(struct code *code);

@@ -29,13 +29,15 @@ static void forget_operand(const struct code *code, unsigned long addr,
 {
 	struct op op = insn->ops[0];
 	bool stores = insn->nr_ops && op_is_store(&op);
+	/* The target is then only the start of the callee's section. */
+	bool is_partial = relocation->adds_field && !*relocation->name;
 
 	insn->nr_ops = 0;
 	if (stores)
 		insn_add_op(insn, (struct op) {
 			OP_STORE, ZERO, op.base, .offset = -FAR, .size = 2 * FAR,
 		});
-	else if (insn->writes && insn->flow == FLOW_NEXT)
+	else if (insn->writes && insn->flow == FLOW_NEXT && !is_partial)
 		insn_add_op(insn, (struct op) {
 			OP_CALLEE, __builtin_ctz(insn->writes),
 			.offset = code_callee_kind(code, addr, relocation->target),
@@ -229,7 +231,9 @@ static void map_text(struct code *code)
 	array_for_each(symbol, code->image->symbols) {
 		struct cell *cell = code_cell(code, symbol->addr);
 
-		if (cell && symbol->is_entry) {
+		if (cell && strstr(symbol->name, ".cold")) {
+			cell->flags |= CELL_COLD;
+		} else if (cell && symbol->is_entry) {
 			cell->flags |= CELL_ENTRY;
 			cell->callee_kind = cell->callee_kind ?: callee_kind_by_name(symbol->name);
 		}

@@ -14,7 +14,7 @@
 #define STEPS_PER_INSN	64
 #define EXTRA_STEPS	16384
 
-/* Fixups, the linker's veneers and the nops before a function are all shorter. */
+/* The linker's veneers and the nops before a function are shorter. */
 #define MAX_STUB_INSNS	16
 
 /* A state, and where it holds. */
@@ -68,6 +68,12 @@ static bool claims_nothing(const struct walk *w, const struct cell *cell)
 	return claim_of(w, cell)->kind == CLAIM_UNKNOWN || claim_of(w, cell)->kind == CLAIM_END;
 }
 
+/* A cold part has an FDE of its own, but is entered only by jumps, with its function's frame. */
+static bool starts_function(const struct walk *w, const struct function *f, unsigned long addr)
+{
+	return addr == f->start && !(cell_at(w, addr)->flags & CELL_COLD);
+}
+
 static void fail(struct walk *w, unsigned long addr, const char *why)
 {
 	if (w->in_trial)
@@ -87,11 +93,14 @@ static void fail_with_callers(struct walk *w, unsigned long addr, const char *wh
 static void check(struct walk *w, unsigned long addr, const struct state *state,
 		  bool only_pc_and_sp)
 {
-	const struct cell *cell = cell_at(w, addr);
+	struct cell *cell = cell_at(w, addr);
 	const char *error = state_check(state, cell_function(w->code, cell), claim_of(w, cell),
 					only_pc_and_sp);
 
-	if (error)
+	/* Out-of-line code has only borrowed its claim, and is free to have a frame of its own. */
+	if (error && cell->flags & CELL_ASIDE)
+		cell->flags |= CELL_DOUBTED;
+	else if (error)
 		fail(w, addr, error);
 }
 
@@ -180,6 +189,8 @@ static unsigned long cross_stub(struct walk *w, unsigned long from, unsigned lon
 	for (int i = 0; (cell = cell_at(w, addr)) && !cell->claim; i++) {
 		struct insn insn = code_insn(w->code, addr);
 
+		if (adopt_aside(w->code, source, addr))
+			return addr;
 		if (insn.flow == FLOW_TRAP || insn.flow == FLOW_STOP)
 			return 0;
 		/* With a frame, this is no tail call. It must not return from here. */
@@ -239,7 +250,7 @@ static void go_to(struct walk *w, unsigned long from, unsigned long to, struct s
 		return;
 
 	/* These get a walk of their own. Paths may save more or less of a pt_regs. */
-	if (target != source && (target->interrupted || to == target->start))
+	if (target != source && (target->interrupted || starts_function(w, target, to)))
 		check(w, to, &state, target->interrupted);
 	else
 		enter(w, to, &state);
@@ -545,7 +556,7 @@ static void explain_blocks(struct walk *w)
 		} else if (asserted) {
 			state_from_row(&state, f, &claim_of(w, cell)->row);
 			start_at(w, addr, &state);
-		} else if (addr == f->start || cell->flags & CELL_ENTRY) {
+		} else if (starts_function(w, f, addr) || cell->flags & CELL_ENTRY) {
 			state_on_entry(&state);
 			start_at(w, addr, &state);
 		} else if (addr == block && !cell_is_filler(cell)) {
@@ -638,7 +649,8 @@ static void check_calls(struct walk *w, struct function *caller)
 		if (!callee || callee->interrupted)
 			continue;
 
-		if (target != callee->start && !(cell_at(w, target)->flags & CELL_CALLED)) {
+		if (!starts_function(w, callee, target) &&
+		    !(cell_at(w, target)->flags & CELL_CALLED)) {
 			cell_at(w, target)->flags |= CELL_CALLED;
 			begin_walk(w, callee);
 			start_at(w, target, &state);
@@ -689,6 +701,7 @@ void check_functions(struct code *code)
 		if (function->is_mapped)
 			doubt_unreached(&w, function);
 	}
+	drop_unreached_asides(code);
 	if (isa)
 		spread_rejections(code);
 

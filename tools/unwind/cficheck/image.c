@@ -125,6 +125,30 @@ static u32 read_symbol_index(const struct image *image, struct unwind_reader *r,
 	return r->big_endian ? first : second;
 }
 
+static long low_half(const struct image *image, unsigned long addr)
+{
+	struct unwind_reader r = image_reader(image, addr);
+
+	return (s16)reader_unsigned(&r, 4);
+}
+
+/*
+ * MIPS o32 keeps an addend in the two instructions that load an address, and lists their
+ * relocations together. If the last two are such a pair, give both the whole address.
+ */
+static void pair_halves(struct image *image)
+{
+	struct relocation *low = &image->relocations.at[image->relocations.nr - 1], *high = low - 1;
+
+	if (high->type != R_MIPS_HI16 || low->type != R_MIPS_LO16 || !high->adds_field ||
+	    !low->target || high->target != low->target)
+		return;
+	low->target += low_half(image, high->addr) * 0x10000 + low_half(image, low->addr);
+	low->adds_field = false;
+	high->target = low->target;
+	high->adds_field = false;
+}
+
 /* Absolute or relative, each kind that we look at points at its symbol plus the addend. */
 static void load_relocations(struct loader *l, const GElf_Shdr *shdr)
 {
@@ -147,6 +171,8 @@ static void load_relocations(struct loader *l, const GElf_Shdr *shdr)
 			type, shdr->sh_type == SHT_REL,
 			elf_strptr(image->elf, l->symbol_names, symbol.st_name) ?: "",
 		});
+		if (image->machine == EM_MIPS && image->relocations.nr > 1)
+			pair_halves(image);
 	}
 }
 

@@ -23,6 +23,7 @@ struct op {
 	enum {
 		OP_ADD,		/* reg = base + offset */
 		OP_ADD_REG,	/* reg = base + index * scale */
+		OP_OR,		/* reg = base | offset */
 		OP_INDEX,	/* reg = base + offset + index * scale, or something near that */
 		OP_SIGN,	/* reg = base, with its authentication code added or removed */
 		OP_LOAD,	/* reg = *(base + offset) */
@@ -94,6 +95,8 @@ struct isa {
 	bool relative_tables;
 	/* Does a relocation of this type fill in an operand, and leave the opcode alone? */
 	bool (*relocates_operand)(unsigned int type);
+	/* Is this a jump that the kernel's next_jump() knows, to where the file says? */
+	bool (*is_plain_jump)(u32 word, bool is_relocated);
 	void (*decode)(const struct image *image, u32 word, struct insn *insn);
 };
 

@@ -49,6 +49,17 @@ static void add_immediate(u32 word, struct insn *insn)
 	});
 }
 
+/* These two make the size of a large frame. */
+static void load_upper(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op){ OP_ADD, reg(RT(word)), ZERO, .offset = (s32)(word << 16) });
+}
+
+static void or_immediate(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op){ OP_OR, reg(RT(word)), reg(RS(word)), .offset = (u16)word });
+}
+
 static void move(u32 word, struct insn *insn)
 {
 	if (!RS(word) || !RT(word))
@@ -63,7 +74,7 @@ static void add_or_subtract(u32 word, struct insn *insn)
 		move(word, insn);
 	else
 		insn_add_op(insn, (struct op) {
-			OP_INDEX, reg(RD(word)), reg(RS(word)), reg(RT(word)),
+			OP_ADD_REG, reg(RD(word)), reg(RS(word)), reg(RT(word)),
 			.scale = subtract ? -1 : 1,
 		});
 }
@@ -329,9 +340,9 @@ static const struct encoding common[] = {
 	{ "000000 rrrrr rrrrr wwwww 00000 1011.." },			/* dadd */
 	{ "00100. rrrrr wwwww ................" },			/* addi */
 	{ "00101. ..... wwwww ................" },			/* slti */
-	{ "00110. rrrrr wwwww ................" },			/* andi, ori */
-	{ "001110 rrrrr wwwww ................" },			/* xori */
-	{ "001111 00000 wwwww ................" },			/* lui */
+	{ "001101 rrrrr wwwww ................", or_immediate },	/* ori */
+	{ "0011.0 rrrrr wwwww ................" },			/* andi, xori */
+	{ "001111 00000 wwwww ................", load_upper },		/* lui */
 	{ "01100. rrrrr wwwww ................" },			/* daddi */
 	{ "011100 ..... ..... 000.. 00000 000.0." },			/* madd, msub */
 	{ "011100 rrrrr rrrrr wwwww 00000 000010" },			/* mul */
@@ -505,6 +516,12 @@ static bool relocates_operand(unsigned int type)
 	}
 }
 
+/* J, B or Release 6's BC. */
+static bool is_plain_jump(u32 word, bool is_relocated)
+{
+	return word >> 26 == 0x02 || word >> 16 == 0x1000 || word >> 26 == 0x32;
+}
+
 const struct isa isa_mips = {
 	.elf_machine = EM_MIPS,
 	.columns = { 66, SP, FP, RA },
@@ -513,5 +530,6 @@ const struct isa isa_mips = {
 	.shadow_stack = ZERO,
 	.branch_bias = INSN_SIZE,
 	.relocates_operand = relocates_operand,
+	.is_plain_jump = is_plain_jump,
 	.decode = decode,
 };

@@ -142,8 +142,9 @@ static void doubt_target(struct spread *s, const struct link *link)
 		return;
 	if (!function)
 		pass_through(s, link->to, CELL_UNFOLLOWED);
-	else if (link->to != function->start && !(cell->flags & CELL_ENTRY) &&
-		 !function->interrupted && s->code->claims.at[cell->claim].kind == CLAIM_CALLER)
+	else if ((link->to != function->start || cell->flags & CELL_COLD) &&
+		 !(cell->flags & CELL_ENTRY) && !function->interrupted &&
+		 s->code->claims.at[cell->claim].kind == CLAIM_CALLER)
 		function->rejected = true;
 }
 

@@ -121,6 +121,10 @@ static struct value result_of(const struct state *state, const struct op *op, st
 		if (index.origin == CONSTANT)
 			return plus(base, (long long)index.offset * op->scale);
 		return indexed(state, op);
+	case OP_OR:
+		if (base.origin == CONSTANT)
+			return plus(state->regs[ZERO], base.offset | op->offset);
+		return derived;
 	case OP_INDEX:
 		return indexed(state, op);
 	case OP_SIGN:

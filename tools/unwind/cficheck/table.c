@@ -11,6 +11,7 @@ struct inputs {
 	DECLARE_ARRAY(struct unwind_code, codes);
 	DECLARE_ARRAY(struct unwind_function, functions);
 	DECLARE_ARRAY(struct unwind_range, verified);
+	DECLARE_ARRAY(struct unwind_range, asides);
 	DECLARE_ARRAY(unsigned long, returns);
 	u64 code_checksum;
 	u32 nr_bad_records;
@@ -117,6 +118,22 @@ static void add_function(const struct code *code, const struct function *functio
 	}
 }
 
+/* No exception reports the PC of a delay slot, and from the last the next jump is another's. */
+static void add_asides(const struct code *code, const struct text *text, struct inputs *in)
+{
+	for (unsigned long at = text->addr; at - text->addr < text->size; at += INSN_SIZE) {
+		const struct cell *cell = &text->cells[(at - text->addr) / INSN_SIZE];
+
+		if ((cell->flags & (CELL_ASIDE | CELL_DOUBTED | CELL_LAST_SLOT)) != CELL_ASIDE ||
+		    cell_function(code, cell)->rejected)
+			continue;
+		if (in->asides.nr && in->asides.at[in->asides.nr - 1].end == at)
+			in->asides.at[in->asides.nr - 1].end += INSN_SIZE;
+		else
+			array_push(in->asides, (struct unwind_range){ at, at + INSN_SIZE });
+	}
+}
+
 /* Only objtool's FDEs can overlap here, and the compiler makes those unknown. */
 static void order_verified(struct inputs *in)
 {
@@ -182,6 +199,8 @@ static void collect(const struct code *code, struct inputs *in)
 		add_function(code, function, in);
 	array_sort(in->functions);
 	order_verified(in);
+	array_for_each(text, code->texts)
+		add_asides(code, text, in);
 
 	array_for_each(section, code->image->sections) {
 		if (section->is_code && isa)
@@ -206,6 +225,7 @@ static struct unwind_table *compile(const struct code *code, const struct unwind
 		.codes = in->codes.at, .nr_codes = in->codes.nr,
 		.functions = in->functions.at, .nr_functions = in->functions.nr,
 		.verified = in->verified.at, .nr_verified = in->verified.nr,
+		.asides = in->asides.at, .nr_asides = in->asides.nr,
 		.returns = in->returns.at, .nr_returns = in->returns.nr,
 		.nr_bad_records = in->nr_bad_records, .code_checksum = in->code_checksum,
 	};
@@ -242,6 +262,7 @@ const char *make_table(const struct code *code, const struct unwind_target *targ
 	free(in.codes.at);
 	free(in.functions.at);
 	free(in.verified.at);
+	free(in.asides.at);
 	free(in.returns.at);
 	return error;
 }

@@ -13,6 +13,8 @@
 
 static const struct unwind_target x86_64 = {
 	.columns = { 11, { 16, 7, 6, 3, 12, 13, 14, 15, 10, 5, 1 } },
+	/* objtool keeps the row that ORC would have, and makes only SP undefined. */
+	.has_guesses = true,
 	.block_shift = 8,
 };
 

@@ -39,7 +39,10 @@ DECLARE_PER_CPU(unsigned long *, irq_shadow_call_stack_ptr);
 asmlinkage void ret_from_fork(void);
 void unwind_print_frame(const struct unwind_frame_info *frame, const char *loglvl);
 
-const struct unwind_rule *unwind_arch_thunk_rule(const struct unwind_frame_info *frame);
+/* The rule in code that a function's patched entry has just called, with its own LR in x9. */
+extern const struct unwind_rule unwind_callsite_rule;
+
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule);
 #define unwind_arch_thunk_rule	unwind_arch_thunk_rule
 
 static inline bool unwind_arch_user_mode(unsigned long pstate)

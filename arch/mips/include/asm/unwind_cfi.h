@@ -28,6 +28,7 @@ enum {
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cp0_status)
 
 struct unwind_frame_info;
+struct unwind_rule;
 union mips_instruction;
 
 asmlinkage void ret_from_fork(void);
@@ -39,9 +40,10 @@ unsigned long unwind_find_cfa(unsigned long pc, unsigned long sp);
 bool unwind_is_call(const union mips_instruction *insn);
 int analyse_prologue(unsigned long start, unsigned long end, int *ra_offset);
 
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule);
 void unwind_arch_fix_frame(struct unwind_frame_info *frame);
+#define unwind_arch_thunk_rule	unwind_arch_thunk_rule
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
-#define unwind_arch_fix_caller	unwind_arch_fix_caller
 
 static inline bool unwind_arch_user_mode(unsigned long status)
 {

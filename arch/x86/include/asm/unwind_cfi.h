@@ -43,11 +43,13 @@ struct unwind_frame_info;
 struct unwind_rule;
 
 unsigned long unwind_arch_original_pc(unsigned long pc);
-const struct unwind_rule *unwind_arch_thunk_rule(const struct unwind_frame_info *frame);
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule);
+struct task_struct *unwind_arch_next_task(const struct unwind_frame_info *frame);
 void unwind_arch_fix_frame(struct unwind_frame_info *frame);
 
 #define unwind_arch_original_pc	unwind_arch_original_pc
 #define unwind_arch_thunk_rule	unwind_arch_thunk_rule
+#define unwind_arch_next_task	unwind_arch_next_task
 #define unwind_arch_fix_frame	unwind_arch_fix_frame
 #define unwind_arch_fix_caller	unwind_arch_fix_caller
 

@@ -17,6 +17,7 @@ struct collector {
 	size_t first_row;
 	unsigned long covered;	/* every instruction that starts before this has a row */
 	size_t verified;	/* no range before this one reaches past covered */
+	size_t aside;		/* the same for those */
 };
 
 /*
@@ -71,6 +72,18 @@ static void cover(struct collector *c, unsigned long end, u32 rule)
 	if (draft->nr_rows == c->first_row || draft->rows[draft->nr_rows - 1].rule != rule)
 		draft->rows[draft->nr_rows++] = (struct draft_row){ c->covered, rule };
 	c->covered += min(round_up(end - c->covered, insn_size), c->code->range.end - c->covered);
+}
+
+/* As cover(), for code that has no FDE. */
+static void cover_gap(struct collector *c, unsigned long end)
+{
+	const struct unwind_source *source = c->draft->source;
+
+	for (; c->aside < source->nr_asides && source->asides[c->aside].start < end; c->aside++) {
+		cover(c, source->asides[c->aside].start, UNWIND_NUMBER_NONE);
+		cover(c, min(source->asides[c->aside].end, end), UNWIND_NUMBER_JUMP);
+	}
+	cover(c, end, UNWIND_NUMBER_NONE);
 }
 
 /* Is the code at @addr verified? Lower @until to where the answer changes. */
@@ -168,13 +181,13 @@ static void add_functions(struct collector *c, struct unwind_function *functions
 		if (start > c->covered && start - c->covered >= f->lead_in)
 			start -= f->lead_in;
 
-		cover(c, start, UNWIND_NUMBER_NONE);
+		cover_gap(c, start);
 		if (!f->error)
 			f->error = add_rows(c, f);
 		if (f->error)
 			cover(c, f->start + f->size, UNWIND_NUMBER_UNKNOWN);
 	}
-	cover(c, c->code->range.end, UNWIND_NUMBER_NONE);
+	cover_gap(c, c->code->range.end);
 }
 
 /* Make a text of each stretch of the rows of c->code between long gaps. */
@@ -200,15 +213,16 @@ static void add_texts(struct collector *c)
 	}
 }
 
-/* A row takes at least a byte of its FDE, unless it is there for a gap or a verified range. */
+/* A row takes at least a byte of its FDE, unless it is there for a gap or a range. */
 static bool allocate(struct draft *draft)
 {
 	const struct unwind_source *source = draft->source;
 	size_t max_rows = source->eh_frame->size + 2 * source->nr_functions +
-			  2 * source->nr_verified + source->nr_codes + 2;
+			  2 * source->nr_verified + 2 * source->nr_asides + source->nr_codes + 3;
 
 	draft->rows = kvcalloc(max_rows, sizeof(*draft->rows), GFP_KERNEL);
-	draft->texts = kvcalloc(source->nr_functions + 1, sizeof(*draft->texts), GFP_KERNEL);
+	draft->texts = kvcalloc(source->nr_functions + source->nr_asides + source->nr_codes,
+				sizeof(*draft->texts), GFP_KERNEL);
 	return draft->rows && draft->texts &&
 	       unwind_set_init(&draft->rules, sizeof(struct unwind_lowered),
 			       min_t(size_t, max_rows, UNWIND_MAX_RULES)) &&
@@ -219,6 +233,7 @@ bool unwind_draft_collect(struct draft *draft)
 {
 	static const struct unwind_lowered none = { .rule.kind = UNWIND_RULE_NONE };
 	static const struct unwind_lowered unknown = { .rule.kind = UNWIND_RULE_UNKNOWN };
+	static const struct unwind_lowered jump = { .rule.kind = UNWIND_RULE_JUMP };
 	const struct unwind_source *source = draft->source;
 	struct collector c = { draft };
 	size_t next = 0;
@@ -227,6 +242,7 @@ bool unwind_draft_collect(struct draft *draft)
 		return false;
 	add_rule(draft, &none);
 	add_rule(draft, &unknown);
+	add_rule(draft, &jump);
 
 	for (size_t i = 0; i < source->nr_codes; i++) {
 		size_t first = next;
@@ -238,7 +254,11 @@ bool unwind_draft_collect(struct draft *draft)
 		       source->functions[next].start < c.code->range.end)
 			next++;
 
-		if (next > first) {
+		while (c.aside < source->nr_asides && source->asides[c.aside].end <= c.covered)
+			c.aside++;
+
+		if (next > first || (c.aside < source->nr_asides &&
+				     source->asides[c.aside].start < c.code->range.end)) {
 			add_functions(&c, &source->functions[first], next - first);
 			add_texts(&c);
 		}

@@ -20,6 +20,7 @@ struct unwind_target {
 	struct unwind_loc popped_return;
 	u8 word_size;
 	bool big_endian;
+	bool has_guesses;	/* the rest of a row that is unknown is the best guess there is */
 	u8 insn_shift;
 	/* A larger block saves index, and makes a lookup in the rows scan further. */
 	u8 block_shift;
@@ -52,9 +53,11 @@ struct unwind_source {
 	/* One that is not wholly in a code is left out. The compiler sets error for a bad one. */
 	struct unwind_function *functions;
 	const struct unwind_range *verified;
+	/* Out-of-line code, which has no FDE, and whose rule is UNWIND_RULE_JUMP. */
+	const struct unwind_range *asides;
 	/* Likely return addresses. The map prefers them, but is right whatever they are. */
 	const unsigned long *returns;
-	size_t nr_codes, nr_functions, nr_verified, nr_returns;
+	size_t nr_codes, nr_functions, nr_verified, nr_asides, nr_returns;
 	u32 nr_bad_records;			/* that are not among the functions */
 	u64 code_checksum;
 };

@@ -8,9 +8,10 @@
 #include "compile.h"
 #include "set.h"
 
-/* The numbers of the two rules that every table has. */
+/* The numbers of the rules that every table has. */
 #define UNWIND_NUMBER_NONE	0
 #define UNWIND_NUMBER_UNKNOWN	1
+#define UNWIND_NUMBER_JUMP	2
 
 /* A rule holds from here up to the start of the next row. */
 struct draft_row {

@@ -4,7 +4,7 @@
  *
  * Three things are spelled by convention:
  *
- *	unknown		the stack pointer is undefined
+ *	unknown		the stack pointer is undefined; the rest may still be a guess
  *	end of stack	only the return address is undefined
  *	pt_regs		the stack pointer is saved in memory
  */
@@ -151,7 +151,7 @@ static struct unwind_loc popped(const struct unwind_target *target, int reg, int
 	return reg == UNWIND_REG_FP ? (struct unwind_loc){ .how = UNWIND_SAME } : LOST;
 }
 
-/* Return the kind. @out was zero, and is valid if that is CALL or REGS. */
+/* Return the kind. @out was zero, and is valid if that is CALL or REGS. SP may be lost. */
 static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 				       const struct unwind_fde *fde, const struct unwind_row *row,
 				       struct unwind_lowered *out)
@@ -160,12 +160,13 @@ static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 	struct unwind_rule *rule = &out->rule;
 	struct unwind_loc *pc = &rule->regs[UNWIND_REG_PC];
 	struct unwind_loc *sp = &rule->regs[UNWIND_REG_SP];
+	bool has_sp = row->regs[UNWIND_REG_SP].rule != UNWIND_COL_UNDEFINED;
 	int lowest;
 
-	if (ra < 0 || row->regs[UNWIND_REG_SP].rule == UNWIND_COL_UNDEFINED)
+	if (ra < 0 || (!has_sp && !target->has_guesses))
 		return UNWIND_RULE_UNKNOWN;
 	if (row->regs[ra].rule == UNWIND_COL_UNDEFINED)
-		return UNWIND_RULE_END;
+		return has_sp ? UNWIND_RULE_END : UNWIND_RULE_UNKNOWN;
 
 	rule->cfa = lower_cfa(fde->section, row, out);
 	lowest = lowest_slot(row, rule->cfa);
@@ -190,7 +191,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 		rule->regs[ra] = LOST;
 	}
 
-	if (rule->cfa.how == UNWIND_LOST || sp->how == UNWIND_LOST ||
+	if (rule->cfa.how == UNWIND_LOST || (has_sp && sp->how == UNWIND_LOST) ||
 	    pc->how == UNWIND_LOST || pc->how == UNWIND_SAME)
 		return UNWIND_RULE_UNKNOWN;
 
@@ -210,4 +211,9 @@ void unwind_cfi_lower(const struct unwind_target *target, const struct unwind_ro
 	if (kind != UNWIND_RULE_CALL && kind != UNWIND_RULE_REGS)
 		memset(out, 0, sizeof(*out));
 	out->rule.kind = kind;
+
+	if (out->rule.regs[UNWIND_REG_SP].how == UNWIND_LOST) {
+		out->rule.kind = UNWIND_RULE_UNKNOWN;
+		out->rule.regs[UNWIND_REG_SP].how = UNWIND_SAME;
+	}
 }

@@ -8,6 +8,7 @@
 #include <linux/sort.h>
 #include <linux/string.h>
 
+#include "../table/step.h"
 #include "draft.h"
 
 /* A step at a call serves many traces, and one elsewhere only those of interrupts. */
@@ -16,65 +17,14 @@
 /* Those of entry code are at few calls, but nearly every trace has one. */
 #define WEIGHT_OF_ENTRY_CODE	BIT_ULL(40)
 
-#define NO_STEP			((struct unwind_step){ .kind = UNWIND_STEP_NONE })
-
 struct candidate {
 	u64 weight;
 	u32 number;		/* in the set of all steps */
 };
 
-/* If @bytes is a whole number of words from @low to @high, set @words to that. */
 static bool to_words(const struct draft *draft, int bytes, int low, int high, int *words)
 {
-	int word_size = draft->source->target->word_size;
-
-	*words = bytes / word_size;
-	return bytes % word_size == 0 && *words >= low && *words <= high;
-}
-
-static bool is_slot(struct unwind_loc loc)
-{
-	return loc.how == UNWIND_AT && loc.base == UNWIND_BASE_CFA;
-}
-
-/* If @loc is a slot not far below the CFA, set @words to how far. */
-static bool is_near_slot(const struct draft *draft, struct unwind_loc loc, int *words)
-{
-	return is_slot(loc) && to_words(draft, -loc.offset, 1, 0xff, words);
-}
-
-static struct unwind_step call_step(const struct draft *draft, const struct unwind_rule *rule)
-{
-	struct unwind_loc cfa = rule->cfa, pc = rule->regs[UNWIND_REG_PC];
-	struct unwind_loc fp = rule->regs[UNWIND_REG_FP];
-	bool from_sp = cfa.base == UNWIND_REG_SP;
-	int cfa_words, pc_words, fp_words = 0;
-	enum unwind_step_kind kind;
-
-	if (rule->flags || rule->regs[UNWIND_REG_SP].how != UNWIND_SAME ||
-	    !to_words(draft, cfa.offset, 0, 0xff, &cfa_words) ||
-	    (fp.how != UNWIND_SAME && !is_near_slot(draft, fp, &fp_words)))
-		return NO_STEP;
-
-	if (cfa.how == UNWIND_VALUE && from_sp && pc.how == UNWIND_VALUE &&
-	    pc.base != UNWIND_BASE_CFA && !pc.offset)
-		return (struct unwind_step){ cfa_words, pc.base, fp_words, UNWIND_STEP_LEAF };
-
-	if (cfa.how == UNWIND_VALUE && from_sp)
-		kind = UNWIND_STEP_SP;
-	else if (cfa.how == UNWIND_VALUE && cfa.base == UNWIND_REG_FP)
-		kind = UNWIND_STEP_FP;
-	else if (cfa.how == UNWIND_AT_PLUS && from_sp)
-		kind = UNWIND_STEP_SAVED_SP;
-	else
-		return NO_STEP;
-
-	/* The fast stepper counts on SP to rise past the return address. */
-	if (!is_near_slot(draft, pc, &pc_words) || (kind == UNWIND_STEP_SP && pc_words > cfa_words))
-		return NO_STEP;
-	return (struct unwind_step) {
-		cfa_words, pc_words, fp_words, kind, .rise = kind == UNWIND_STEP_SP ? cfa_words : 0,
-	};
+	return unwind_to_words(bytes, draft->source->target->word_size, low, high, words);
 }
 
 /* If @rule has every register in a slot near that of the PC, set @saved_at to where. */
@@ -83,7 +33,7 @@ static bool saves_all(const struct draft *draft, const struct unwind_rule *rule,
 	for (int reg = 0; reg < draft->source->target->columns.nr; reg++) {
 		int bytes = rule->regs[reg].offset - rule->regs[UNWIND_REG_PC].offset, words;
 
-		if (!is_slot(rule->regs[reg]) || !to_words(draft, bytes, -128, 127, &words))
+		if (!unwind_is_slot(rule->regs[reg]) || !to_words(draft, bytes, -128, 127, &words))
 			return false;
 		saved_at[reg] = words;
 	}
@@ -109,8 +59,8 @@ static struct unwind_step regs_step(struct draft *draft, const struct unwind_rul
 	int pc_words;
 
 	if (cfa.how != UNWIND_VALUE || (cfa.base != UNWIND_REG_SP && cfa.base != UNWIND_REG_FP) ||
-	    !is_slot(pc) || !to_words(draft, cfa.offset + pc.offset, 0, 0xff, &pc_words))
-		return NO_STEP;
+	    !unwind_is_slot(pc) || !to_words(draft, cfa.offset + pc.offset, 0, 0xff, &pc_words))
+		return UNWIND_NO_STEP;
 
 	return (struct unwind_step) {
 		.kind = cfa.base == UNWIND_REG_SP ? UNWIND_STEP_SP_REGS : UNWIND_STEP_FP_REGS,
@@ -122,17 +72,17 @@ static struct unwind_step regs_step(struct draft *draft, const struct unwind_rul
 static struct unwind_step to_step(struct draft *draft, const struct unwind_rule *rule)
 {
 	if (rule->flags & UNWIND_RULE_UNVERIFIED)
-		return NO_STEP;
+		return UNWIND_NO_STEP;
 
 	switch (rule->kind) {
 	case UNWIND_RULE_CALL:
-		return call_step(draft, rule);
+		return unwind_call_step(rule, draft->source->target->word_size);
 	case UNWIND_RULE_REGS:
 		return regs_step(draft, rule);
 	case UNWIND_RULE_END:
 		return (struct unwind_step){ .kind = UNWIND_STEP_END };
 	default:
-		return NO_STEP;
+		return UNWIND_NO_STEP;
 	}
 }
 

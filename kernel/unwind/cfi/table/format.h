@@ -12,7 +12,7 @@
 
 #define UNWIND_TABLE_SECTION	".unwind_table"
 #define UNWIND_TABLE_MAGIC	0x57494643
-#define UNWIND_TABLE_VERSION	1
+#define UNWIND_TABLE_VERSION	2
 
 #define UNWIND_MAX_TABLE	SZ_256M	/* so that a u32 can count its bits */
 #define UNWIND_MAX_REGS		31

@@ -173,6 +173,6 @@ void unwind_rows_rule(struct unwind_region region, unsigned long pc, struct unwi
 	rule->expr = (const u8 *)list;
 	rule->expr_size = packed->expr_size;
 	rule->flags = packed->kind_and_flags >> UNWIND_RULE_FLAGS_SHIFT;
-	if (packed->kind_and_flags % BIT(UNWIND_RULE_FLAGS_SHIFT) <= UNWIND_RULE_REGS)
+	if (packed->kind_and_flags % BIT(UNWIND_RULE_FLAGS_SHIFT) <= UNWIND_RULE_JUMP)
 		rule->kind = packed->kind_and_flags % BIT(UNWIND_RULE_FLAGS_SHIFT);
 }

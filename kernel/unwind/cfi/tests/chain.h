@@ -42,8 +42,9 @@ struct chain {
 	struct pt_regs *regs;		/* of the innermost exception */
 	unsigned int regs_notes;	/* nr_notes when that came */
 
-	struct chain_trace stepped, saved, reliable, from_regs;
+	struct chain_trace stepped, saved, reliable, judged, from_regs;
 	int too_small;			/* a reliable trace into two entries */
+	enum unwind_verdict one_short, just_fits;	/* of unwind_save_trace() */
 	bool parts_match;		/* saved again, with each skip and size */
 	bool parked, released;		/* for steps that stay on the stack */
 };

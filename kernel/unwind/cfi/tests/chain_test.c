@@ -29,7 +29,7 @@ static const struct chain_case running_cases[] = {
 	{ "ftrace trampoline with registers", { ALL_SHAPES, step_ftrace_regs, step_capture } },
 #endif
 #if defined(CONFIG_BPF_JIT) && defined(CONFIG_HAVE_EBPF_JIT)
-	{ "BPF program", { ALL_SHAPES, step_bpf, step_capture }, UNWIND_NO_CFI },
+	{ "BPF program", { ALL_SHAPES, step_bpf, step_capture } },
 #endif
 	{ "softirq", { ALL_SHAPES, step_softirq, step_alloca, step_capture } },
 	{ "leaf under an IRQ", { ALL_SHAPES, step_irq, step_alloca, step_capture } },
@@ -61,6 +61,9 @@ static void test_running(struct kunit *test)
 
 	chain_check(test, "stepped", chain, &chain->stepped);
 	chain_check(test, "saved", chain, &chain->saved);
+	chain_check(test, "with verdict", chain, &chain->judged);
+	KUNIT_EXPECT_EQ(test, chain->judged.verdict, c->verdict);
+	KUNIT_EXPECT_EQ(test, chain->judged.verdict_pc, chain->stepped.verdict_pc);
 	KUNIT_EXPECT_TRUE(test, chain->parts_match);
 	if (chain->regs)
 		chain_check(test, "pt_regs", chain, &chain->from_regs);
@@ -72,8 +75,7 @@ static void test_running(struct kunit *test)
 	else
 		KUNIT_EXPECT_EQ(test, chain->reliable.nr, -EINVAL);
 	if (c->verdict == UNWIND_NO_CFI)
-		KUNIT_EXPECT_TRUE(test, !core_kernel_text(blamed) ||
-				  chain_pc_in(blamed, false, "unwind_test_no_cfi"));
+		KUNIT_EXPECT_TRUE(test, chain_pc_in(blamed, false, "unwind_test_no_cfi"));
 }
 
 static void test_buffer_too_small(struct kunit *test)
@@ -84,11 +86,14 @@ static void test_buffer_too_small(struct kunit *test)
 	kthread_stop_put(chain_start(test, chain, steps));
 	KUNIT_EXPECT_GT(test, chain->reliable.nr, 2);
 	KUNIT_EXPECT_EQ(test, chain->too_small, -EINVAL);
+	KUNIT_EXPECT_EQ(test, chain->one_short, UNWIND_STOPPED);
+	KUNIT_EXPECT_EQ(test, chain->just_fits, UNWIND_RELIABLE);
 }
 
 /* @task is off the CPU, and the notes describe its stack. */
 static void check_blocked(struct kunit *test, struct chain *chain, struct task_struct *task)
 {
+	struct unwind_trace judged = { chain->judged.pcs, CHAIN_MAX_FRAMES };
 	struct unwind_frame_info info;
 
 	/* It shares this CPU, so now it cannot run. */
@@ -97,8 +102,12 @@ static void check_blocked(struct kunit *test, struct chain *chain, struct task_s
 		chain_step_through(&info, &chain->stepped);
 	chain->reliable.nr = stack_trace_save_tsk_reliable(task, chain->reliable.pcs,
 							   CHAIN_MAX_FRAMES);
+	KUNIT_EXPECT_EQ(test, unwind_save_trace(&judged, task), UNWIND_RELIABLE);
 	preempt_enable();
 
+	chain->judged.nr = judged.nr_entries;
+	chain->judged.nr_notes = chain->nr_notes;
+	chain_check(test, "with verdict", chain, &chain->judged);
 	chain->stepped.nr_notes = chain->nr_notes;
 	chain->reliable.nr_notes = chain->nr_notes;
 	chain_check(test, "stepped", chain, &chain->stepped);

@@ -110,7 +110,7 @@ static u64 on_bpf(u64 r1, u64 r2, u64 r3, u64 r4, u64 r5)
 	return 0;
 }
 
-/* Through a program that the JIT has compiled, and that calls a helper. */
+/* Through a program that the JIT has compiled, and that calls a helper. It has no symbol. */
 noinline void step_bpf(struct chain *chain)
 {
 	const struct bpf_insn insns[] = {
@@ -131,10 +131,8 @@ noinline void step_bpf(struct chain *chain)
 	prog->jit_requested = true;
 	memcpy(prog->insnsi, insns, sizeof(insns));
 	prog = bpf_prog_select_runtime(prog, &err);
-	if (!err && prog->jited) {
-		bpf_prog_kallsyms_add(prog);
+	if (!err && prog->jited)
 		bpf_prog_run_pin_on_cpu(prog, NULL);
-	}
 	bpf_prog_free(prog);
 }
 #endif
@@ -404,6 +402,7 @@ static __always_inline bool parts_match(const struct chain *chain)
 
 noinline void step_capture(struct chain *chain)
 {
+	struct unwind_trace judged = { chain->judged.pcs };
 	struct unwind_frame_info info;
 	unsigned long two[2];
 
@@ -416,6 +415,16 @@ noinline void step_capture(struct chain *chain)
 	chain->saved.nr_notes = chain->nr_notes;
 	chain->saved.nr = stack_trace_save(chain->saved.pcs, CHAIN_MAX_FRAMES, 0);
 	chain->parts_match = parts_match(chain);
+
+	judged.size = chain->saved.nr - 1;
+	chain->one_short = unwind_save_trace(&judged, current);
+	judged.size++;
+	chain->just_fits = unwind_save_trace(&judged, current);
+	judged.size = CHAIN_MAX_FRAMES;
+	chain->judged.verdict = unwind_save_trace(&judged, current);
+	chain->judged.verdict_pc = judged.verdict_pc;
+	chain->judged.nr = judged.nr_entries;
+	chain->judged.nr_notes = chain->nr_notes;
 
 	chain->from_regs.nr_notes = chain->regs_notes;
 	if (chain->regs && !unwind_init_frame_info(&info, current, chain->regs))

@@ -72,17 +72,18 @@ struct unwind_region unwind_cfi_find_other_region(unsigned long pc, unsigned lon
 
 void unwind_cfi_find_rule(unsigned long pc, struct unwind_rule *rule)
 {
+	static const struct unwind_rule none = { UNWIND_RULE_NONE };
 	struct unwind_region region = unwind_find_region(pc, 0);
 
 	if (region.text)
 		unwind_rows_rule(region, pc, rule);
 	else
-		*rule = (struct unwind_rule){ UNWIND_RULE_NONE };
+		*rule = *(unwind_jit_rule(pc) ?: &none);
 }
 
 bool unwind_cfi_is_text(unsigned long pc)
 {
-	if (unwind_find_region(pc, 0).text)
+	if (unwind_jit_rule(pc) || unwind_find_region(pc, 0).text)
 		return true;
 
 	/*

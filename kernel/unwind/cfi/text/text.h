@@ -12,18 +12,31 @@ extern bool unwind_cfi_disabled, unwind_cfi_init_text_freed;
 extern atomic_t unwind_cfi_module_bad_records;
 
 struct unwind_region unwind_cfi_find_other_region(unsigned long pc, unsigned long sp);
-bool unwind_cfi_is_text(unsigned long pc);
 void unwind_cfi_add_boot_frame(unsigned long pc, unsigned long sp);
+
+/* For generated code, which has no table. Both return NULL if there is none at @pc. */
+const struct unwind_step *unwind_jit_step(unsigned long pc);
+const struct unwind_rule *unwind_jit_rule(unsigned long pc);
+
+/* The core text of vmlinux. The build makes sure that there is a first text. */
+static __always_inline struct unwind_region unwind_core_region(void)
+{
+	return (struct unwind_region){ UNWIND_VMLINUX_TABLE, UNWIND_VMLINUX_TABLE->texts };
+}
+
+/* Nearly every lookup ends here. */
+static __always_inline bool unwind_in_core_region(unsigned long pc)
+{
+	struct unwind_region core = unwind_core_region();
+
+	return likely(pc - unwind_region_start(core) < core.text->size && !unwind_cfi_disabled);
+}
 
 /* If @pc is one byte before a frame's return address, @sp is that frame's. Otherwise it is 0. */
 static __always_inline struct unwind_region unwind_find_region(unsigned long pc, unsigned long sp)
 {
-	const struct unwind_table *table = UNWIND_VMLINUX_TABLE;
-	struct unwind_region first = { table, table->texts };
-
-	/* Nearly every lookup ends here. The build makes sure that there is a first text. */
-	if (likely(pc - unwind_region_start(first) < first.text->size && !unwind_cfi_disabled))
-		return first;
+	if (unwind_in_core_region(pc))
+		return unwind_core_region();
 	return unwind_cfi_find_other_region(pc, sp);
 }
 

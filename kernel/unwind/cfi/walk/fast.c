@@ -45,10 +45,38 @@ static __always_inline const struct unwind_step *find_step(const struct mapped_t
 static __always_inline const struct unwind_step *first_step(const struct unwind_frame_info *frame,
 							    struct mapped_text *text)
 {
-	if ((frame->known & UNWIND_MAIN_REGS) != UNWIND_MAIN_REGS ||
-	    !map_text(text, unwind_frame_region(frame)))
+	if ((frame->known & UNWIND_MAIN_REGS) != UNWIND_MAIN_REGS)
 		return NULL;
-	return find_step(text, unwind_lookup_pc(frame) + 1 - text->after_start);
+	if (map_text(text, unwind_frame_region(frame)))
+		return find_step(text, unwind_lookup_pc(frame) + 1 - text->after_start);
+
+	map_text(text, unwind_core_region());
+	return unwind_jit_step(unwind_lookup_pc(frame));
+}
+
+/*
+ * Find the step at the return address @pc of a frame with @sp, or return NULL if no rule
+ * covers it. An address that has a step is text, which is all there is to check.
+ *
+ * Generated code leaves @text as it is, as it mostly returns to the text that it called.
+ */
+static __always_inline const struct unwind_step *next_step(struct mapped_text *text,
+							   unsigned long pc, unsigned long sp)
+{
+	if (unlikely(pc - text->after_start >= text->size)) {
+		struct unwind_region region = unwind_core_region();
+
+		if (!unwind_in_core_region(pc - 1)) {
+			const struct unwind_step *step = unwind_jit_step(pc - 1);
+
+			if (step)
+				return step;
+			region = unwind_cfi_find_other_region(pc - 1, sp);
+		}
+		if (!map_text(text, region))
+			return NULL;
+	}
+	return find_step(text, pc - text->after_start);
 }
 
 /* An exception, whose pt_regs has the PC at caller->pc_slot. That may be on another stack. */
@@ -163,7 +191,8 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 
 	for (;;) {
 		const unsigned long *cfa = sp + step->rise;
-		unsigned long pc, offset;
+		const struct unwind_step *caller_step;
+		unsigned long pc;
 
 		if (unlikely(!step->rise)) {
 			if (step->kind != UNWIND_STEP_FP)
@@ -179,13 +208,9 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 		if (unlikely(unwind_is_hook(pc)))
 			break;
 
-		/* An address that a table covers is text, which is all there is to check. */
-		offset = pc - text->after_start;
-		if (unlikely(offset >= text->size)) {
-			if (!map_text(text, unwind_find_region(pc - 1, (unsigned long)cfa)))
-				break;
-			offset = pc - text->after_start;
-		}
+		caller_step = next_step(text, pc, (unsigned long)cfa);
+		if (unlikely(!caller_step))
+			break;
 
 		sp = cfa;
 		fp = step->fp ? cfa - step->fp : fp;
@@ -198,7 +223,7 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 				return NULL;
 			end = sink->end;
 		}
-		step = find_step(text, offset);
+		step = caller_step;
 	}
 
 	if (UNW_SP(frame) != (unsigned long)sp) {

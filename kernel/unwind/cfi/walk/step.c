@@ -26,6 +26,16 @@ noinline enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *fra
 	return UNWIND_BAD_READ;
 }
 
+bool unwind_cfi_read_saved(const struct unwind_frame_info *frame, const struct pt_regs *regs,
+			   size_t offset, unsigned long *value)
+{
+	unsigned long addr = (unsigned long)regs + offset;
+	struct unwind_stack stack __uninitialized;
+
+	return regs && unwind_arch_find_stack(frame, addr, &stack) != UNWIND_NO_STACK &&
+	       unwind_stack_read(&stack, addr, value);
+}
+
 /* Find the value that @loc describes. If that fails, @value is as it was. */
 static noinline enum unwind_verdict locate(struct step *s, const struct unwind_loc *loc,
 					   unsigned long *value)
@@ -44,6 +54,9 @@ static noinline enum unwind_verdict locate(struct step *s, const struct unwind_l
 		if (!error && loc->how == UNWIND_AT_PLUS)
 			error = unwind_cfi_read(s->frame, s->slot, &s->slot);
 		s->slot += loc->offset;
+	} else if (loc->how == UNWIND_FIXED) {
+		s->slot = s->rule.address;
+		error = UNWIND_RELIABLE;
 	}
 	if (error)
 		return error;
@@ -116,6 +129,9 @@ static __always_inline enum unwind_verdict apply(struct step *s)
 			s->frame->known &= ~BIT(reg);
 		}
 	}
+	if (caller->partial)
+		s->frame->live_regs = s->frame->exact && !s->frame->partial_regs ?
+				      s->frame->entry_regs : NULL;
 	unwind_accept(s->frame, caller, s->known);
 	return UNWIND_RELIABLE;
 }
@@ -156,19 +172,24 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 	if (region.text)
 		unwind_rows_rule(region, pc, rule);
 	else
-		unwind_cfi_find_rule(unwind_arch_original_pc(pc), rule);
+		unwind_cfi_find_rule(unwind_arch_original_pc(pc) ?: pc, rule);
 
-	if (rule->kind <= UNWIND_RULE_UNKNOWN) {
+	if (rule->kind <= UNWIND_RULE_UNKNOWN || rule->kind == UNWIND_RULE_JUMP) {
 		if (!unwind_cfi_is_text(pc))
 			return UNWIND_WILD_PC;
 		if (unwind_cfi_disabled)
 			return UNWIND_DISABLED;
-		if (!use_rule(rule, unwind_arch_thunk_rule(frame)))
+		if (!unwind_arch_thunk_rule(frame, rule))
 			return rule->kind == UNWIND_RULE_NONE ? UNWIND_NO_CFI : UNWIND_UNKNOWN;
 	}
 
-	if (rule->flags & UNWIND_RULE_UNVERIFIED)
+	if (rule->flags & UNWIND_RULE_UNVERIFIED) {
 		unwind_set_verdict(frame, UNWIND_UNVERIFIED);
+		/* The rule may be false, and the trace must be no worse than it is without CFI. */
+		if (rule->kind == UNWIND_RULE_CALL && !(rule->flags & UNWIND_RULE_SIGNAL))
+			frame->nr_fallbacks +=
+				use_rule(rule, unwind_arch_fallback(frame, UNWIND_UNVERIFIED, rule));
+	}
 	if (rule->kind == UNWIND_RULE_END)
 		return unwind_end_at_root(frame);
 	if (!(frame->known & BIT(UNWIND_REG_SP)))

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For the CFI unwinder: code that has no rule of its own, and only leads somewhere else. */
+#include <linux/ftrace.h>
+#include <linux/unwind_arch.h>
+#include <asm/insn.h>
+#include <asm/patching.h>
+
+#define RET_X10		0xd65f0140
+#define BR_X16		0xd61f0200
+
+static bool read_insn(unsigned long pc, u32 *insn)
+{
+	return !aarch64_insn_read((void *)pc, insn);
+}
+
+/*
+ * A PLT is adrp x16; add x16, x16; br x16. A veneer for erratum 843419 ends differently.
+ * Return the target of the one that @pc is in, or 0.
+ */
+static unsigned long plt_target(unsigned long pc)
+{
+	for (int i = 0; i < 3; i++, pc -= AARCH64_INSN_SIZE) {
+		u32 adrp, add, br;
+
+		if (read_insn(pc, &adrp) && (adrp & 0x9f00001f) == 0x90000010 &&
+		    read_insn(pc + 4, &add) && (add & 0xffc003ff) == 0x91000210 &&
+		    read_insn(pc + 8, &br) && br == BR_X16)
+			return ALIGN_DOWN(pc, SZ_4K) + aarch64_insn_adrp_get_offset(adrp) +
+			       aarch64_insn_decode_immediate(AARCH64_INSN_IMM_12, add);
+	}
+	return 0;
+}
+
+static bool is_ftrace_caller(unsigned long addr)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+	return addr == FTRACE_ADDR;
+#else
+	return false;
+#endif
+}
+
+/* Out-of-line code ends with a B. Return its target, or 0. */
+static unsigned long next_jump(unsigned long pc)
+{
+	u32 insn;
+
+	for (int i = 0; i < UNWIND_MAX_TO_JUMP && read_insn(pc, &insn); i++) {
+		if (aarch64_insn_is_b(insn))
+			return pc + aarch64_get_branch_offset(insn);
+		/* A kprobe may have taken its place. */
+		if (aarch64_insn_is_brk(insn))
+			break;
+		pc += AARCH64_INSN_SIZE;
+	}
+	return 0;
+}
+
+/* Tracers' trampolines leave by "ret x10", and no rule can name that register. Return it, or 0. */
+static unsigned long return_to_x10(const struct unwind_frame_info *frame)
+{
+	unsigned long x10 = 0;
+	u32 insn;
+
+	if (read_insn(UNW_PC(frame), &insn) && insn == RET_X10)
+		unwind_cfi_read_saved(frame, frame->entry_regs, offsetof(struct pt_regs, regs[10]),
+				      &x10);
+	return x10;
+}
+
+bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule)
+{
+	unsigned long target;
+
+	if (!frame->exact)
+		return false;
+
+	target = rule->kind == UNWIND_RULE_JUMP ? next_jump(UNW_PC(frame)) : return_to_x10(frame);
+	if (target) {
+		unwind_cfi_jump_rule(rule, target, 0);
+		return true;
+	}
+
+	/* A PLT leads to the start of a function, or of ftrace_caller, and has the rule there. */
+	target = plt_target(UNW_PC(frame));
+	if (target)
+		*rule = is_ftrace_caller(target) ? unwind_callsite_rule : unwind_arch_entry_rule;
+	return target;
+}

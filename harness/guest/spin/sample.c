@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interrupt awkward code in an out-of-tree module, and count the traces with its true callers. */
+#include <linux/hrtimer.h>
+#include <linux/module.h>
+#include <linux/sched/debug.h>
+#include <linux/unwind.h>
+#include <asm/irq_regs.h>
+
+#define NR_SAMPLES	300
+#define MAX_FRAMES	40
+
+void spin_with_a_frame(void);
+void spin_with_own_cfi(void);
+
+/* The return addresses of call_it() and of its caller. */
+static unsigned long callers[2];
+static unsigned int samples, right, reliable, right_by_records, right_with_owner;
+static unsigned long owner;
+
+#ifndef CONFIG_X86
+/* A leaf that spends its time out of line. */
+static noinline __noclone void spin_aside(void)
+{
+	unsigned long count = 100000;
+
+	asm volatile(
+#ifdef CONFIG_ARM64
+		"b 2f\n"
+		"1:\n"
+		".subsection 1\n"
+		"2: subs %0, %0, #1; b.ne 2b; b 1b\n"
+#else
+		"j 2f\n"
+		"1:\n"
+		".subsection 2\n"
+		"2: addiu %0, -1; bnez %0, 2b; j 1b\n"
+#endif
+		".previous"
+		: "+r" (count) : : "cc");
+}
+#endif
+
+static noinline __noclone void call_it(void (*spin)(void))
+{
+	callers[0] = _RET_IP_;
+	while (READ_ONCE(samples) < NR_SAMPLES)
+		spin();
+}
+
+static bool is_in(unsigned long pc, unsigned long function)
+{
+	char name[KSYM_SYMBOL_LEN], other[KSYM_SYMBOL_LEN];
+
+	sprint_symbol_no_offset(name, pc);
+	sprint_symbol_no_offset(other, function);
+	return !strcmp(name, other);
+}
+
+/* Does the trace from @pcs on have the call in call_it(), and then the callers of that? */
+static bool has_callers(const unsigned long *pcs)
+{
+	return is_in(pcs[0], (unsigned long)call_it) && pcs[1] == callers[0] &&
+	       pcs[2] == callers[1];
+}
+
+#ifdef CONFIG_ARM64
+/* What the kernel's own unwinder makes of it. */
+static bool records_have_callers(const struct pt_regs *regs)
+{
+	const unsigned long *record = (void *)regs->regs[29];
+	unsigned long pcs[3];
+
+	for (int i = 0; i < ARRAY_SIZE(pcs); i++, record = (void *)record[0])
+		pcs[i] = ptrauth_strip_kernel_insn_pac(record[1]);
+	return has_callers(pcs);
+}
+#else
+#define records_have_callers(regs)	false
+#endif
+
+static enum hrtimer_restart tick(struct hrtimer *timer)
+{
+	static unsigned long pcs[MAX_FRAMES + 4];
+	struct unwind_trace trace = { pcs, MAX_FRAMES };
+	struct pt_regs *regs = get_irq_regs();
+	unsigned long *first = pcs, pc = instruction_pointer(regs);
+
+	if (!within_module(pc, THIS_MODULE) || is_in(pc, (unsigned long)call_it) ||
+	    samples == NR_SAMPLES)
+		goto out;
+
+	reliable += unwind_save_trace(&trace, current) == UNWIND_RELIABLE;
+	while (*first != pc && first < pcs + MAX_FRAMES - 1)
+		first++;
+	right += has_callers(first + 1);
+	right_with_owner += is_in(first[1], owner) && has_callers(first + 2);
+	right_by_records += records_have_callers(regs);
+	if (++samples == 1)
+		dump_stack();
+out:
+	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 200 + samples % 7));
+	return HRTIMER_RESTART;
+}
+
+static noinline __noclone void sample(const char *name, void (*spin)(void))
+{
+	static struct hrtimer timer;
+
+	samples = 0;
+	right = 0;
+	reliable = 0;
+	right_by_records = 0;
+	right_with_owner = 0;
+	owner = (unsigned long)spin;
+	callers[1] = _RET_IP_;
+
+	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	timer.function = tick;
+	preempt_disable();
+	hrtimer_start(&timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);
+	call_it(spin);
+	preempt_enable();
+	hrtimer_cancel(&timer);
+
+	pr_info("%s: samples=%u right=%u with_owner=%u reliable=%u by_records=%u\n", name, samples,
+		right, right_with_owner, reliable, right_by_records);
+}
+
+static int spin(const char *name, const struct kernel_param *kp)
+{
+	if (sysfs_streq(name, "frame"))
+		sample(name, spin_with_a_frame);
+#ifdef CONFIG_ARM64
+	else if (sysfs_streq(name, "own-cfi"))
+		sample(name, spin_with_own_cfi);
+#endif
+#ifndef CONFIG_X86
+	else if (sysfs_streq(name, "aside"))
+		sample(name, spin_aside);
+#endif
+	else
+		return -EINVAL;
+	return 0;
+}
+module_param_call(spin, spin, NULL, NULL, 0200);
+
+MODULE_DESCRIPTION("Awkward code to interrupt");
+MODULE_LICENSE("GPL");

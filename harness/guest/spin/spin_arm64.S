@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Assembly that was written with no thought of the CFI unwinder. */
+#include <linux/linkage.h>
+
+	.macro	count_down
+	mov	x0, #2000
+1:	subs	x0, x0, #1
+	b.ne	1b
+	.endm
+
+SYM_FUNC_START(spin_with_a_frame)
+	stp	x29, x30, [sp, #-48]!
+	mov	x29, sp
+	count_down
+	ldp	x29, x30, [sp], #48
+	ret
+SYM_FUNC_END(spin_with_a_frame)
+
+SYM_FUNC_START(spin_with_own_cfi)
+	.cfi_startproc
+	sub	sp, sp, #32
+	.cfi_def_cfa_offset 32
+	count_down
+	add	sp, sp, #32
+	.cfi_def_cfa_offset 0
+	ret
+	.cfi_endproc
+SYM_FUNC_END(spin_with_own_cfi)
+
+/* The rest only has to assemble. */
+	.cfi_startproc
+SYM_FUNC_START(own_cfi_around_the_symbol)
+	frame_push 0
+	.cfi_adjust_cfa_offset 16
+	frame_pop
+	ret
+SYM_FUNC_END(own_cfi_around_the_symbol)
+	.cfi_endproc
+
+SYM_CODE_START(frame_outside_a_function)
+	frame_push 2
+	frame_pop
+	ret
+SYM_CODE_END(frame_outside_a_function)

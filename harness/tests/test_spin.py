@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Traces from awkward code in an out-of-tree module, in guest/spin/."""
+
+import re
+
+import pytest
+
+from . import traces
+from .test_profile import fold
+from .. import qemu
+from ..process import output
+from ..settings import HARNESS
+
+SPIN = "write /sys/module/spin/parameters/spin"
+KINDS = {"x86_64": ["frame"], "arm64": ["frame", "own-cfi", "aside"],
+         "mips": ["frame", "aside"]}
+
+
+@pytest.fixture(scope="module")
+def console(kernel):
+    folder = kernel.build_modules("spin", sources=HARNESS / "guest/spin")
+    return qemu.boot(
+        kernel, "spin",
+        ["insmod /spin.ko",
+         *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch])],
+        [folder / "spin.ko"], cpus=1, icount=True)
+
+
+def shares(console, kind):
+    found = {key: int(value) for key, value in re.findall(
+        r"(\w+)=(\d+)", re.search(f"{kind}: samples.*", console.text)[0])}
+    return {key: count / found["samples"] for key, count in found.items()}
+
+
+def test_a_frame_without_true_cfi_is_no_worse_than_before(console):
+    """ORC, frame records and the prologue analyser all get past the loop."""
+    found = shares(console, "frame")
+    assert found["right"] >= max(0.98, found["by_records"])
+    assert found["reliable"] < 0.02
+
+
+@pytest.mark.arch("arm64")
+def test_assembly_with_its_own_cfi(console):
+    found = shares(console, "own-cfi")
+    assert found["right"] == found["reliable"] == 1
+    assert found["by_records"] == 0
+
+
+@pytest.mark.arch("arm64", "mips")
+def test_inline_assembly_out_of_line(console):
+    """The function that it belongs to comes next, and then the true caller."""
+    found = shares(console, "aside")
+    assert found["with_owner"] > 0.99
+    assert found["with_owner"] + found["right"] == found["reliable"] == 1
+
+
+@pytest.mark.arch("arm64", "mips")
+def test_a_dump_shows_the_exception(kernel, console, linux):
+    log = console.after(f"{SPIN} frame")
+    before, registers, frame = re.search(
+        r"(.*)\n ?<exception>\n((?:.*: [0-9a-f]{8}.*\n){8})(.*)", log).groups()
+    assert re.search("el1h_64_irq|handle_int|except_vec_vi", before)
+    assert "spin_with_a_frame+" in frame
+
+    # x0 or $31 counts the loop down, and the link register is still whole.
+    words = [int(word, 16) for word in re.findall(r"\b\w{8,}\b", registers)]
+    assert len(words) == 32
+    assert words[0 if kernel.target.arch == "arm64" else 31] <= 2000
+
+    plain = re.sub(r" ?<exception>\n(.*\n){8}", "", log)
+    assert fold(log) == fold(plain)
+    assert traces.parse(log)[0].frames == traces.parse(plain)[0].frames
+    decoded = output([linux / "scripts/decode_stacktrace.sh", kernel.vmlinux],
+                     stdin=registers)
+    assert decoded.split() == registers.split()
