@@ -6,30 +6,31 @@ from pathlib import Path
 from .process import Failure, output, step
 
 
-def _sources(backports: bool) -> set[str]:
-    """The Debian archives that this machine uses, or their backports."""
-    suite = "$(CODENAME)-backports" if backports else "$(RELEASE)"
+def _sources(suite: str = "") -> set[str]:
+    """The Debian archives that this machine uses, or another suite there."""
     lines = output(["apt-get", "indextargets", "--format",
-                    f"deb $(REPO_URI) {suite} main", "Origin: Debian",
-                    "Created-By: Packages"]).splitlines()
-    if backports:
-        # Those of the release itself, not of its updates.
-        lines = [line for line in lines if line.split()[2].count("-") == 1]
+                    f"$(RELEASE) deb $(REPO_URI) {suite or '$(RELEASE)'} main",
+                    "Origin: Debian", "Created-By: Packages"]).splitlines()
+    # Another suite is beside the release itself, not beside its updates.
+    lines = [line for release, line in (row.split(" ", 1) for row in lines)
+             if not (suite and "-" in release)]
     if not lines:
         raise Failure("apt knows no Debian archive to download from: run "
                       "apt-get update")
     return set(lines)
 
 
-def download(arch: str, packages: tuple[str, ...], folder: Path) -> None:
+def download(arch: str, packages: tuple[str, ...], folder: Path,
+             suite: str = "") -> None:
     """Put the packages, and all that they need, into folder/archives."""
-    _run(arch, folder, _sources(False), "install", "--download-only",
+    _run(arch, folder, _sources(suite), "install", "--download-only",
          "--no-install-recommends", *packages)
 
 
 def backport(package: str, folder: Path) -> Path:
     """Download one package that is the same on all architectures."""
-    _run("amd64", folder, _sources(True), "download", package)
+    _run("amd64", folder, _sources("$(CODENAME)-backports"), "download",
+         package)
     return max(folder.glob(f"{package}_*.deb"),
                key=lambda file: file.stat().st_mtime)
 

@@ -29,21 +29,33 @@ VARIANTS = {
     "no-sym32": ("unwind",),
     "no-kallsyms": ("no-kallsyms",),
     "clang": ("unwind",),
+    "hardened": ("unwind", "users", "bpf", "hardened", "dynamic-scs"),
 }
 
-NOT_ON_MIPS = {"livepatch", "histograms", "kasan", "btf", "dumps"}
+# The fragments that an architecture lacks.
+LACKS = {
+    "x86_64": {"dynamic-scs"},
+    "arm64": set(),
+    "mips": {"livepatch", "histograms", "kasan", "btf", "dumps"},
+}
+
+CLANG = "LLVM=-19", "CC=ccache clang-19"
+# -g1 has no types. These files have all that BPF and dump readers need.
+TYPED = ("kernel/fork.o kernel/trace/bpf_trace.o kernel/bpf/btf.o "
+         "kernel/bpf/helpers.o kernel/bpf/verifier.o fs/read_write.o "
+         "kernel/bpf/bpf_struct_ops.o net/bpf/% init/init_task.o "
+         "init/version% kernel/sched/core.o kernel/module/main.o kernel/pid.o")
+TYPES = f"CFLAGS_KERNEL=$(if $(filter {TYPED},$@),-g2)",
 
 VARIANT_ARGS = {
     # With -g1, the compiler would write CFI for the stock kernel too.
     "stock": ("KCFLAGS=", "KAFLAGS="),
     "option": ("KCFLAGS=", "KAFLAGS="),
     "no-sym32": ("KBUILD_SYM32=no",),
-    "clang": ("LLVM=-19", "CC=ccache clang-19"),
-    # -g1 has no types. These files have all that the BPF tests need in BTF.
-    "unwind": tuple(f"CFLAGS_{name}.o=-g2" for name in (
-        "bpf_trace", "btf", "fork", "helpers", "verifier", "read_write",
-        "bpf_struct_ops", "bpf_dummy_struct_ops", "test_run")),
-    "debug": ("KCFLAGS=", "KAFLAGS="),
+    "clang": CLANG,
+    "hardened": (*CLANG, "KCFLAGS=", "KAFLAGS="),
+    "unwind": TYPES,
+    "debug": TYPES,
 }
 
 BUILD_ENV = {
@@ -148,7 +160,7 @@ class Kernel:
 
     def configure(self) -> None:
         names = [name for name in VARIANTS[self.variant]
-                 if self.target.arch != "mips" or name not in NOT_ON_MIPS]
+                 if name not in LACKS[self.target.arch]]
         base = ""
         if "defconfig" in names:
             self.set_config("", self.target.defconfig)

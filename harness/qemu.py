@@ -3,6 +3,7 @@
 
 import os
 import re
+import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -156,16 +157,37 @@ def boot_for_all(kernel: Kernel, name: str,
             for title, part in zip(scripts, parts, strict=True)}
 
 
+def _await(log: Path, words: str) -> None:
+    deadline = time.monotonic() + TIME_LIMIT
+    while not re.search(words, read_log(log)):
+        if time.monotonic() > deadline:
+            raise log_failure(f"the guest never said '{words}'", log)
+        time.sleep(0.2)
+
+
 def boot_until(kernel: Kernel, name: str, last_words: str,
                cmdline: str) -> str:
     """The log of a kernel that halts, rather than reboots, when it dies."""
     log = kernel.log(name)
-    deadline = time.monotonic() + TIME_LIMIT
     with background(qemu_command(kernel, cmdline=cmdline), log):
-        while not re.search(last_words, read_log(log)):
-            if time.monotonic() > deadline:
-                raise log_failure(f"the guest never said '{last_words}'", log)
-            time.sleep(0.2)
+        _await(log, last_words)
         # Time for whatever should not follow.
         time.sleep(2)
+    return read_log(log)
+
+
+def dump_after_panic(kernel: Kernel, dump: Path, script: Sequence[str],
+                     files: Sequence[Path], cmdline: str = "",
+                     arguments: Sequence[str] = ()) -> str:
+    """Have QEMU write a guest's memory once it has panicked. Return its log."""
+    log, monitor = kernel.log(dump.name), dump.with_suffix(".monitor")
+    command = qemu_command(kernel, script, files,
+                           f"{kernel.target.real_time} panic=0 {cmdline}")
+    with background([*command, "-m", "256M", "-device", "vmcoreinfo",
+                     "-monitor", f"unix:{monitor},server,nowait", *arguments],
+                    log) as process, socket.socket(socket.AF_UNIX) as client:
+        _await(log, "end Kernel panic")
+        client.connect(str(monitor))
+        client.sendall(f"dump-guest-memory {dump}\nquit\n".encode())
+        process.wait(TIME_LIMIT)
     return read_log(log)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The BPF programs that every architecture has: filters for system calls and for sockets. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -162,14 +164,13 @@ int churn_round(void)
 	       close(f.extended[1]);
 }
 
-/* Attach a filter while this task's allocations may fail, and then see that it works. */
-int filter_while_failing(void)
+/* Attach a filter, with the nth allocation of that failing, and then see that it works. */
+int filter_while_failing(const char *nth)
 {
+	int ends[2], fail_nth = open("/proc/self/fail-nth", O_WRONLY);
 	char bytes[3] = {};
-	int ends[2];
 
-	return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
-	       write_file("/proc/self/make-it-fail", "1", 0) || attach_classic_filter(ends[0]) ||
-	       write_file("/proc/self/make-it-fail", "0", 0) || write(ends[1], bytes, 3) != 3 ||
-	       read(ends[0], bytes, 3) != 2;
+	return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) || write(fail_nth, nth, strlen(nth)) < 0 ||
+	       attach_classic_filter(ends[0]) || write(fail_nth, "0", 1) < 0 ||
+	       write(ends[1], bytes, 3) != 3 || read(ends[0], bytes, 3) != 2;
 }

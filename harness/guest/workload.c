@@ -190,7 +190,8 @@ int start_worker(const char *name)
 	if (nice(10) < 0)
 		return -1;
 	for (; !access("/working", F_OK); rounds++) {
-		if (workers[i].round())
+		/* A change of tracers waits until each task has slept. */
+		if (workers[i].round() || usleep(1))
 			return -1;
 	}
 	say("worker %s: %u rounds", name, rounds);

@@ -49,7 +49,8 @@ def _plugin() -> Path:
 
 def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
         cpu_model: str = "", cmdline: str = "", cpus: int = 1,
-        aim: bool = True, preparation: Sequence[str] = ()) -> Trial:
+        aim: bool = True, preparation: Sequence[str] = (),
+        files: Sequence[Path] = ()) -> Trial:
     """Sample while `script` runs, and until its workers have stopped."""
     layout = _layout(kernel)
     folder = shared.own(kernel.dir / "trials" / name)
@@ -68,6 +69,7 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
          "insmod /judge_target.ko", *preparation,
          f"insmod /judge_sampler.ko save_reliable={walk:#x}",
          *script, "stop", "rmmod judge_sampler"],
-        _modules(kernel), f"nokaslr {cmdline}", cpus, icount=True, limit=limit,
+        [*_modules(kernel), *files], f"nokaslr {cmdline}", cpus, icount=True,
+        limit=limit,
         arguments=arguments + (["-cpu", cpu_model] if cpu_model else []))
     return Trial(console, Record(folder / "record", layout))

@@ -18,6 +18,7 @@ PROBED_THROUGHOUT = "ksys_write"
 
 # The kernel refuses a probe on some instructions, such as a delay slot.
 ADD_PROBE = f"append {TRACING}/kprobe_events"
+USE_JIT = "write /proc/sys/net/core/bpf_jit_enable 1"
 PROBE_HITS = f"cat {TRACING}/kprobe_profile"
 
 
@@ -64,8 +65,8 @@ def _probes(kernel: Kernel) -> list[str]:
 
 def preparation(kernel: Kernel) -> list[str]:
     """The lines of script that would take too long while sampled."""
-    return ["write /proc/sys/net/core/bpf_jit_enable 1",
-            f"write {TRACING}/set_ftrace_filter {TRACED}", *_probes(kernel)]
+    return [USE_JIT, f"write {TRACING}/set_ftrace_filter {TRACED}",
+            *_probes(kernel)]
 
 
 def script(kernel: Kernel, samples: int) -> list[str]:

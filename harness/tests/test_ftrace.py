@@ -51,6 +51,14 @@ def traced(*setup):
             f"write {TRACING}/options/func_stack_trace 0", *UNTRACE, ON]
 
 
+FUNCTION = [*tracer("function", "comm_write"),
+            f"write {TRACING}/options/func_stack_trace 1"]
+# ftrace then calls the tracer through one more function.
+FOR_ONE_PID = [f"write {TRACING}/options/function-fork 1",
+               f"write {TRACING}/set_ftrace_pid 1", *traced(*FUNCTION),
+               f"truncate {TRACING}/set_ftrace_pid"]
+
+
 def probes_on_a_push(kernel):
     code = disassembly.instructions(kernel.target, kernel.vmlinux,
                                     f"--disassemble={CHAIN[0]}")
@@ -73,8 +81,8 @@ def probes_on_a_push(kernel):
 def scripts(kernel):
     yield "option", traced(WITH_STACKS, f"write {EVENT}/enable 1")
     yield "trigger", traced(f"write {EVENT}/trigger stacktrace")
-    yield "function", traced(*tracer("function", "comm_write"),
-                             f"write {TRACING}/options/func_stack_trace 1")
+    yield "function", traced(*FUNCTION)
+    yield "function-pid", FOR_ONE_PID
     yield "command", traced(
         f"write {TRACING}/set_ftrace_filter comm_write:stacktrace")
     for hooks, setup in HOOKED.items():
@@ -133,8 +141,9 @@ def test_trigger(stack):
     assert is_from_the_event(frames), frames
 
 
-def test_func_stack_trace(stack):
-    frames = stack("function")
+@pytest.mark.parametrize("name", ["function", "function-pid"])
+def test_func_stack_trace(stack, name):
+    frames = stack(name)
     assert starts(frames, *CHAIN[1:]), frames
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What programs read: /proc, perf and the debugfs files."""
 
+import collections
 import re
 
 import pytest
@@ -19,7 +20,10 @@ ENTRY_RULE = {
     "mips": "call cfa=sp+0 pc=ra+0 ra=lost",
 }
 
-SPELLINGS = ("vfs_write", "vfs_write+0", "  vfs_write+0x0/0x40 [module]\r")
+SPELLINGS = ("vfs_write", "vfs_write+0", "  vfs_write+0x0/0x40 [module]\r",
+             "[<0>] vfs_write+0x0/0x40", " ? vfs_write+0x0/0x40",
+             "Jan  1 00:00:07 host kernel: [    7.5][   T1]  vfs_write+0x0",
+             "RIP: 0010:vfs_write+0x0/0x40")
 REFUSED = {"no_such_symbol": "No such file", "vfs_write+x": "Invalid",
            " ": "Invalid"}
 
@@ -98,6 +102,49 @@ def test_rule_at_an_address(kernel, console):
 def test_bad_questions_about_rules(console):
     for text, error in REFUSED.items():
         assert f"error: {error}" in console.after(f"write {RULE} {text}")
+
+
+def namesakes(kernel):
+    """The address and size of each function, for names that several have."""
+    symbols = elf.symbols(kernel.vmlinux)
+    end = next(at for at, name in symbols if name == "_etext")
+    found = collections.defaultdict(dict)
+    for (before, _), (at, name), (after, _) in zip(symbols, symbols[1:],
+                                                   symbols[2:]):
+        if before < at < after < end and not name.startswith("_"):
+            found[name][at] = after - at
+    return {name: sizes for name, sizes in found.items() if len(sizes) == 2}
+
+
+def test_rule_in_a_function_whose_name_is_shared(kernel):
+    def example(nr_sizes):
+        return next((name, sizes) for name, sizes in namesakes(kernel).items()
+                    if len(set(sizes.values())) == nr_sizes)
+
+    name, sizes = example(2)
+    frames = [f"{name}+0x0/{size:#x}" for size in sizes.values()]
+    twin, sizes = example(1)
+    at, size = sizes.popitem()
+    alike = f"{twin}+0x0/{size:#x}"
+    ask = [f"write {RULE} {text}"
+           for text in (*frames, f"[<{at:x}>] {alike}", alike)]
+    console = qemu.boot(kernel, "namesakes",
+                        [line for text in ask
+                         for line in (text, f"cat {RULE}")], cmdline="nokaslr")
+    for nth, frame in enumerate((*frames, alike)):
+        assert lines(console, f"cat {RULE}", nth)[0].startswith(f"{frame}: ")
+    assert "error: Name not unique" in console.after(ask[-1])
+
+
+def test_another_task_from_a_module(kernel):
+    folder = kernel.build_modules("blocked", sources=HARNESS / "guest/blocked")
+    log = qemu.boot(kernel, "blocked", ["insmod /blocked.ko"],
+                    [folder / "blocked.ko"], cpus=1).text
+    for how in "walked", "saved":
+        frames = re.findall(rf"{how} (\w+)\S*\+", log)
+        assert traces.in_order(["schedule", "kernel_wait4"], frames)
+        assert traces.ends_in_syscall(kernel, frames)
+    assert "whole: reliable, cut: stopped" in log
 
 
 def test_statistics(console):

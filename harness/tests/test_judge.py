@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from .. import kernel as kernels, qemu
+from .. import kernel as kernels, qemu, userland
 from ..judge import trial, workload
 from ..judge.record import FORGED, REAL
 
@@ -105,6 +105,49 @@ def judge_worker(kernel, worker, samples, **options):
     return trial.run(kernel, f"judge-{worker}",
                      [f"start {worker}", *trial.wait_for(samples)],
                      limit(samples), **options).record
+
+
+def check_generated_code(record):
+    assert not record.wrong, record.mistakes()
+    assert not record.lost and not record.inexact and not record.unjudged
+    assert record.counts["generated-reliable"] > 1000
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64", "arm64")
+def test_while_programs_come_and_go(target, capsys):
+    """On two CPUs, under KASAN and lockdep."""
+    workers = "filters", "churn", "churn", "seccomp", "trampolines"
+    result = trial.run(
+        kernels.built(target, "debug"), "judge-churn",
+        [*(f"start {name}" for name in workers), *trial.wait_for(2 * FEW)],
+        3 * limit(FEW), cpus=2, preparation=[workload.USE_JIT])
+    with capsys.disabled():
+        print(f"\n{target.name}, churn: {result.record}")
+    assert not re.search("WARNING:|BUG|Oops|guest: error", result.console.text)
+    assert int(re.search(r"churn: (\d+) rounds", result.console.text)[1]) > 5
+    check_generated_code(result.record)
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64", "arm64")
+def test_bpftrace(kernel, capsys):
+    probes = ("kprobe:ksys_write", "kprobe:ksys_read+8", "kretprobe:ksys_read",
+              "kfunc:vfs_write", "kretfunc:vfs_read")
+    program = ",".join(probes) + " { @[probe] = count(); @stack = kstack(2) }"
+    stop = "bash pkill -INT bpftrace; pidwait bpftrace || :; grep @ /said"
+    result = trial.run(
+        kernel, "judge-bpftrace",
+        ["start filters", *trial.wait_for(FEW), stop], 3 * limit(FEW),
+        files=[userland.folder(kernel.target, "bpftrace")],
+        preparation=[f"bash echo '{program} i:ms:99 {{ print(\"on\") }}' >/p",
+                     "bash set -m; bpftrace -B none /p >/said 2>&1 &",
+                     "bash until grep -qx on /said; do sleep 1; done"])
+    with capsys.disabled():
+        print(f"\n{kernel.name}, bpftrace: {result.record}")
+    hits = re.findall(r"@\[.*\]: (\d+)", result.console.after(stop))
+    assert len(hits) == len(probes), result.console.after(stop)
+    check_generated_code(result.record)
 
 
 @pytest.mark.targets("x86_64")

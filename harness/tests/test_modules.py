@@ -41,6 +41,8 @@ def files(kernel, module, linux, tmp_path_factory):
         demo("larger", "-DDEMO_FRAMES=40")
     if kernel.target.arch == "x86_64":
         demo("tables", "-fasynchronous-unwind-tables")
+    else:
+        demo("no-tables", "-fno-asynchronous-unwind-tables -fno-unwind-tables")
     return {file.stem: file for file in folder.iterdir()}
 
 
@@ -56,8 +58,8 @@ def consoles(kernel, module, files):
     if "larger" in files:
         scripts["reuse"] = [LOAD, SAVE, UNLOAD,
                             "insmod /larger.ko", SAVE, UNLOAD] * 10
-    if "tables" in files:
-        scripts["tables"] = ["insmod /tables.ko", WALK]
+    for name in {"tables", "no-tables"} & set(files):
+        scripts[name] = [f"insmod /{name}.ko", WALK]
     return qemu.boot_for_all(kernel, "modules-loaded", scripts,
                              [module, *files.values()])
 
@@ -165,3 +167,10 @@ def test_built_with_the_compilers_own_tables(module, files, consoles):
     console = consoles["tables"]
     assert "verdict reliable" in console.after(WALK)
     assert "bad record" not in console.text
+
+
+@pytest.mark.arch("arm64", "mips")
+def test_built_without_cfi(consoles):
+    console = consoles["no-tables"]
+    assert "unwind_demo: the table is empty, as the code has" in console.text
+    assert "verdict no-cfi" in console.after(WALK)

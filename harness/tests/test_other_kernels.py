@@ -7,6 +7,7 @@ import re
 import pytest
 
 from . import kunit, traces
+from .test_ftrace import CHAIN, FOR_ONE_PID, SHOW
 from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..qemu import LOAD
@@ -37,6 +38,12 @@ def test_frame_pointers_alone(target):
     trace, = traces.parse(console.after(qemu.DUMP_NESTED))
     assert traces.in_order(["on_nmi", "on_timer", "on_tasklet", "dump_nested"],
                            trace.frames)
+
+
+@pytest.mark.arch("x86_64")
+def test_a_traced_function_comes_first_with_frame_pointers(target):
+    console = qemu.boot(built(target, "frame-pointer"), "pid", FOR_ONE_PID)
+    assert re.findall(r"=> (\w+)", console.after(SHOW))[:3] == CHAIN[1:]
 
 
 @pytest.mark.arch("arm64")

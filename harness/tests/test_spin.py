@@ -12,8 +12,9 @@ from ..process import output
 from ..settings import HARNESS
 
 SPIN = "write /sys/module/spin/parameters/spin"
-KINDS = {"x86_64": ["frame"], "arm64": ["frame", "own-cfi", "aside"],
-         "mips": ["frame", "aside"]}
+KINDS = {"x86_64": ["frame", "filter", "thunk"],
+         "arm64": ["frame", "filter", "own-cfi", "aside"],
+         "mips": ["frame", "filter", "aside"]}
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,7 @@ def console(kernel):
     folder = kernel.build_modules("spin", sources=HARNESS / "guest/spin")
     return qemu.boot(
         kernel, "spin",
-        ["insmod /spin.ko",
+        ["write /proc/sys/net/core/bpf_jit_enable 1", "insmod /spin.ko",
          *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch])],
         [folder / "spin.ko"], cpus=1, icount=True)
 
@@ -37,6 +38,19 @@ def test_a_frame_without_true_cfi_is_no_worse_than_before(console):
     found = shares(console, "frame")
     assert found["right"] >= max(0.98, found["by_records"])
     assert found["reliable"] < 0.02
+
+
+@pytest.mark.parametrize("kind, function", [
+    ("filter", "spin_in_filter"),
+    pytest.param("thunk", "spin_nowhere", marks=pytest.mark.arch("x86_64"))])
+def test_code_without_cfi(kernel, console, kind, function):
+    """After a filter comes its caller, and after a thunk its target."""
+    found = shares(console, kind)
+    assert found["with_owner"] == found["reliable"] == 1
+
+    dump, = traces.parse(console.after(f"{SPIN} {kind}"))
+    assert dump.starting_at(function)[1:3] == ["call_it", "sample"]
+    assert traces.ends_in_syscall(kernel, dump.frames) and not dump.verdict
 
 
 @pytest.mark.arch("arm64")

@@ -3,6 +3,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/debugfs.h>
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -89,6 +90,28 @@ static noinline __noclone void demo_overflow(void)
 	demo_recurse(THREAD_SIZE);
 }
 
+static noinline __noclone enum hrtimer_restart demo_timer(struct hrtimer *timer)
+{
+	panic("a panic, on request\n");
+}
+
+static noinline __noclone void demo_spin(void)
+{
+	while (!READ_ONCE(null_pointer))
+		barrier();
+}
+
+static noinline __noclone void demo_panic_in_irq(void)
+{
+	static struct hrtimer timer;
+
+	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	timer.function = demo_timer;
+	guard(preempt)();
+	hrtimer_start(&timer, 50500 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
+	demo_spin();
+}
+
 /* These are for the kernel's debugging options to report. */
 static noinline __noclone char *demo_allocate(void)
 {
@@ -156,6 +179,8 @@ static ssize_t demo_action(struct file *file, const char __user *buf, size_t cou
 		demo_null_call();
 	else if (sysfs_streq(name, "overflow"))
 		demo_overflow();
+	else if (sysfs_streq(name, "panic_in_irq"))
+		demo_panic_in_irq();
 	else if (sysfs_streq(name, "use_after_free"))
 		demo_use_after_free();
 	else if (sysfs_streq(name, "overrun"))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Interrupt awkward code in an out-of-tree module, and count the traces with its true callers. */
+#include <linux/filter.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched/debug.h>
@@ -16,6 +17,20 @@ void spin_with_own_cfi(void);
 static unsigned long callers[2];
 static unsigned int samples, right, reliable, right_by_records, right_with_owner;
 static unsigned long owner;
+static bool (*is_wanted)(unsigned long pc);
+static struct bpf_prog *filter;
+
+static noinline __noclone void spin_in_filter(void)
+{
+	bpf_prog_run(filter, NULL);
+	barrier();
+}
+
+/* The time goes to the indirect call of this. */
+static noinline __noclone void spin_nowhere(void)
+{
+	barrier();
+}
 
 #ifndef CONFIG_X86
 /* A leaf that spends its time out of line. */
@@ -56,6 +71,24 @@ static bool is_in(unsigned long pc, unsigned long function)
 	return !strcmp(name, other);
 }
 
+static bool in_module(unsigned long pc)
+{
+	return within_module(pc, THIS_MODULE) && !is_in(pc, (unsigned long)call_it);
+}
+
+static bool in_filter(unsigned long pc)
+{
+	return pc - (unsigned long)filter->bpf_func < filter->jited_len;
+}
+
+static bool in_thunk(unsigned long pc)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	sprint_symbol(name, pc);
+	return strstarts(name, "__x86_indirect_thunk") && strstr(name, "+0x0/");
+}
+
 /* Does the trace from @pcs on have the call in call_it(), and then the callers of that? */
 static bool has_callers(const unsigned long *pcs)
 {
@@ -85,8 +118,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	struct pt_regs *regs = get_irq_regs();
 	unsigned long *first = pcs, pc = instruction_pointer(regs);
 
-	if (!within_module(pc, THIS_MODULE) || is_in(pc, (unsigned long)call_it) ||
-	    samples == NR_SAMPLES)
+	if (!is_wanted(pc) || samples == NR_SAMPLES)
 		goto out;
 
 	reliable += unwind_save_trace(&trace, current) == UNWIND_RELIABLE;
@@ -102,7 +134,8 @@ out:
 	return HRTIMER_RESTART;
 }
 
-static noinline __noclone void sample(const char *name, void (*spin)(void))
+static noinline __noclone void sample(const char *name, void (*spin)(void),
+				      bool (*wanted)(unsigned long pc))
 {
 	static struct hrtimer timer;
 
@@ -112,6 +145,7 @@ static noinline __noclone void sample(const char *name, void (*spin)(void))
 	right_by_records = 0;
 	right_with_owner = 0;
 	owner = (unsigned long)spin;
+	is_wanted = wanted;
 	callers[1] = _RET_IP_;
 
 	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
@@ -126,17 +160,40 @@ static noinline __noclone void sample(const char *name, void (*spin)(void))
 		right, right_with_owner, reliable, right_by_records);
 }
 
+/* A classic filter is not in kallsyms. */
+static int sample_filter(const char *name)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_IMM, 7), BPF_STMT(BPF_ST, 0),
+		BPF_STMT(BPF_LDX | BPF_MEM, 0), BPF_STMT(BPF_ALU | BPF_DIV | BPF_X, 0),
+		BPF_STMT(BPF_RET | BPF_A, 0),
+	};
+	struct sock_fprog_kern program = { ARRAY_SIZE(code), code };
+	int err = bpf_prog_create(&filter, &program);
+
+	if (err)
+		return err;
+	sample(name, spin_in_filter, in_filter);
+	bpf_prog_destroy(filter);
+	return 0;
+}
+
 static int spin(const char *name, const struct kernel_param *kp)
 {
+	if (sysfs_streq(name, "filter"))
+		return sample_filter(name);
+
 	if (sysfs_streq(name, "frame"))
-		sample(name, spin_with_a_frame);
+		sample(name, spin_with_a_frame, in_module);
+	else if (sysfs_streq(name, "thunk"))
+		sample(name, spin_nowhere, in_thunk);
 #ifdef CONFIG_ARM64
 	else if (sysfs_streq(name, "own-cfi"))
-		sample(name, spin_with_own_cfi);
+		sample(name, spin_with_own_cfi, in_module);
 #endif
 #ifndef CONFIG_X86
 	else if (sysfs_streq(name, "aside"))
-		sample(name, spin_aside);
+		sample(name, spin_aside, in_module);
 #endif
 	else
 		return -EINVAL;

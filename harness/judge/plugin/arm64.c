@@ -42,8 +42,8 @@ static bool is_marker(const u8 *code, size_t size)
 
 #define ADR_LR_PLUS_8	0x1000005e
 #define RET_X9		0xd65f0120
-#define MOV_LR_X9	0xaa0903fe
-#define MOV_FP_X2	0xaa0203fd
+#define MOV_LR_X9	0x9100013e	/* the JIT moves by adding 0 */
+#define MOV_FP_X2	0x9100005d
 #define BRK_AFTER_COPY	0xd42000c0
 
 static bool has_word(struct cpu *cpu, u64 addr, u32 word)

@@ -2,6 +2,7 @@
 /* Rows for generated code. No code runs: the addresses are those of a buffer. */
 #include <kunit/test.h>
 #include <linux/prandom.h>
+#include <linux/sizes.h>
 #include <linux/unwind_arch.h>
 #include <linux/unwind_jit.h>
 #include <linux/vmalloc.h>
