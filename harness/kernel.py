@@ -16,9 +16,9 @@ from .warned import Warnings
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
     "unwind": ("unwind", "users", "histograms", "faults", "livepatch", "bpf",
-               "btf"),
+               "btf", "dumps"),
     "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
-              "btf", "dumps"),
+              "btf"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
     "option": ("users", "histograms", "faults", "option"),

@@ -77,13 +77,15 @@ static void clear(struct task *task)
 }
 
 /* The handler of a breakpoint may have made a call on behalf of the code that it stopped. */
-static void add_emulated_call(struct cpu *cpu, struct frame stopped, struct place at)
+static bool add_emulated_call(struct cpu *cpu, struct frame stopped, struct place at)
 {
 	u64 link = isa->link(cpu, at.sp);
+	bool called = isa->pushed ? at.sp == stopped.sp - isa->pushed :
+				    link != stopped.link && link == stopped.pc + isa->call_size;
 
-	if (isa->pushed ? at.sp == stopped.sp - isa->pushed :
-			  link != stopped.link && link == stopped.pc + isa->call_size)
+	if (called)
 		push(cpu->task, (struct frame){ CALLED, link, stopped.sp });
+	return called;
 }
 
 /* Until its copies run, a function that x86 has detoured is where an int3 would leave it. */
@@ -184,10 +186,10 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 			if (isa->is_kernel(frame->pc))
 				resume(cpu, *frame, at);
 		} else if (frame->kind == DETOURED && !isa->pushed) {
-			/* MIPS emulates a call before it runs the copy of the delay slot. */
+			/* MIPS emulates a call or a return before the copy of its delay slot. */
 			frame->pc = frame->probe;
-			add_emulated_call(cpu, *frame, at);
-			break;
+			if (add_emulated_call(cpu, *frame, at))
+				break;
 		} else {
 			/* The return, if there was one, is that of the frame beneath. */
 			closed = false;
