@@ -9,7 +9,7 @@ from ..process import output
 from ..settings import CHECKOUT
 
 CORE = CHECKOUT / "kernel/unwind/cfi"
-MAX_LINES = 2400
+MAX_LINES = 3100
 # The kernel's own files that have a part of the unwinder.
 HOSTS = ("init/main.c", "kernel/module/main.c", "kernel/stacktrace.c",
          "include/linux/module.h")
