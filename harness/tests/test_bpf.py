@@ -40,6 +40,13 @@ def test_bpf_exception(log):
     assert "thrown 1, returned 0" in log
 
 
+@pytest.mark.arch("x86_64")
+def test_no_exceptions_without_the_tables(kernel):
+    """bpf_throw() would not find its caller, and crash."""
+    log = boot(kernel, "bpf-off", ["bpf"], cmdline="stack_unwind=off").text
+    assert re.search("guest: error: .* 524", log), log     # ENOTSUPP
+
+
 def test_bpftrace(kernel):
     show = 'printf("%s%s", probe, kstack)'
     command = (f"bash bpftrace -e 'k:{CHAIN[0]}, kr:{CHAIN[0]} "

@@ -13,7 +13,7 @@ from ..settings import HARNESS
 
 SPIN = "write /sys/module/spin/parameters/spin"
 KINDS = {"x86_64": ["frame", "filter", "thunk"],
-         "arm64": ["frame", "filter", "own-cfi", "aside"],
+         "arm64": ["frame", "filter", "own-cfi", "aside", "plt", "false-plt"],
          "mips": ["frame", "filter", "aside"]}
 
 
@@ -23,7 +23,8 @@ def console(kernel):
     return qemu.boot(
         kernel, "spin",
         ["write /proc/sys/net/core/bpf_jit_enable 1", "insmod /spin.ko",
-         *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch])],
+         *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch]),
+         "write /proc/sys/kernel/kptr_restrict 1", f"{SPIN} restricted"],
         [folder / "spin.ko"], cpus=1, icount=True)
 
 
@@ -42,7 +43,8 @@ def test_a_frame_without_true_cfi_is_no_worse_than_before(console):
 
 @pytest.mark.parametrize("kind, function", [
     ("filter", "spin_in_filter"),
-    pytest.param("thunk", "spin_nowhere", marks=pytest.mark.arch("x86_64"))])
+    pytest.param("thunk", "spin_nowhere", marks=pytest.mark.arch("x86_64")),
+    pytest.param("plt", "spin_nowhere", marks=pytest.mark.arch("arm64"))])
 def test_code_without_cfi(kernel, console, kind, function):
     """After a filter comes its caller, and after a thunk its target."""
     found = shares(console, kind)
@@ -51,6 +53,12 @@ def test_code_without_cfi(kernel, console, kind, function):
     dump, = traces.parse(console.after(f"{SPIN} {kind}"))
     assert dump.starting_at(function)[1:3] == ["call_it", "sample"]
     assert traces.ends_in_syscall(kernel, dump.frames) and not dump.verdict
+
+
+@pytest.mark.arch("arm64")
+def test_a_long_jump_within_code_that_has_no_cfi(console):
+    """It has the instructions of a PLT, but not the frame."""
+    assert shares(console, "false-plt")["reliable"] == 0
 
 
 @pytest.mark.arch("arm64")
@@ -87,3 +95,9 @@ def test_a_dump_shows_the_exception(kernel, console, linux):
     decoded = output([linux / "scripts/decode_stacktrace.sh", kernel.vmlinux],
                      stdin=registers)
     assert decoded.split() == registers.split()
+
+
+@pytest.mark.arch("arm64", "mips")
+def test_kptr_restrict_hides_the_registers(console):
+    assert re.search(r"<exception>\n.*spin_with_a_frame\+",
+                     console.after(f"{SPIN} restricted"))

@@ -25,6 +25,9 @@ struct unwind_table;
 
 #include <asm/unwind_cfi.h>
 
+/* By stack_unwind=off. */
+extern bool unwind_cfi_disabled;
+
 /**
  * enum unwind_verdict - the first reason not to rely on a walk
  * @UNWIND_RELIABLE:	There is none. Once the walk has ended, it is complete.

@@ -210,6 +210,9 @@ enum unwind_verdict unwind_cfi_read(const struct unwind_frame_info *frame,
 bool unwind_cfi_read_saved(const struct unwind_frame_info *frame, const struct pt_regs *regs,
 			   size_t offset, unsigned long *value);
 
+/* May the log show what could be an address, such as a register? */
+bool unwind_cfi_may_log_numbers(void);
+
 /* Print a trace and its verdict. That of the current stack begins with the caller. */
 void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs, const char *loglvl,
 		     void (*print)(const struct unwind_frame_info *frame, const char *loglvl));

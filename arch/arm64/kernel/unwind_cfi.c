@@ -153,6 +153,9 @@ static void print_exception(const struct unwind_frame_info *frame, const char *l
 	char last[4];
 
 	printk("%s <exception>\n", loglvl);
+	if (!unwind_cfi_may_log_numbers())
+		return;
+
 	/* pt_regs begins with x0 to x30 and SP. */
 	for (int reg = 0; reg < 32; reg += ARRAY_SIZE(word)) {
 		for (int i = 0; i < ARRAY_SIZE(word); i++) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For the CFI unwinder: code that has no rule of its own, and only leads somewhere else. */
-#include <linux/ftrace.h>
 #include <linux/unwind_arch.h>
 #include <asm/insn.h>
 #include <asm/patching.h>
@@ -29,15 +28,6 @@ static unsigned long plt_target(unsigned long pc)
 			       aarch64_insn_decode_immediate(AARCH64_INSN_IMM_12, add);
 	}
 	return 0;
-}
-
-static bool is_ftrace_caller(unsigned long addr)
-{
-#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
-	return addr == FTRACE_ADDR;
-#else
-	return false;
-#endif
 }
 
 /* Out-of-line code ends with a B. Return its target, or 0. */
@@ -75,15 +65,12 @@ bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind
 	if (!frame->exact)
 		return false;
 
-	target = rule->kind == UNWIND_RULE_JUMP ? next_jump(UNW_PC(frame)) : return_to_x10(frame);
-	if (target) {
-		unwind_cfi_jump_rule(rule, target, 0);
-		return true;
-	}
+	if (rule->kind == UNWIND_RULE_JUMP)
+		target = next_jump(UNW_PC(frame));
+	else
+		target = return_to_x10(frame) ?: plt_target(UNW_PC(frame));
 
-	/* A PLT leads to the start of a function, or of ftrace_caller, and has the rule there. */
-	target = plt_target(UNW_PC(frame));
 	if (target)
-		*rule = is_ftrace_caller(target) ? unwind_callsite_rule : unwind_arch_entry_rule;
+		unwind_cfi_jump_rule(rule, target, 0);
 	return target;
 }

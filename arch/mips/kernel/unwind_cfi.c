@@ -72,8 +72,12 @@ static unsigned long next_jump(unsigned long pc)
 
 bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule)
 {
-	unsigned long target = rule->kind == UNWIND_RULE_JUMP ? next_jump(UNW_PC(frame)) :
-								probed_branch_target(frame);
+	unsigned long target = 0;
+
+	if (rule->kind == UNWIND_RULE_JUMP)
+		target = next_jump(UNW_PC(frame));
+	else if (rule->kind == UNWIND_RULE_UNKNOWN)
+		target = probed_branch_target(frame);
 
 	if (!frame->exact || !target)
 		return false;
@@ -164,6 +168,9 @@ static void print_exception(const struct unwind_frame_info *frame, const char *l
 	unsigned long word[4];
 
 	printk("%s<exception>\n", loglvl);
+	if (!unwind_cfi_may_log_numbers())
+		return;
+
 	for (int reg = 0; reg < 32; reg += ARRAY_SIZE(word)) {
 		for (int i = 0; i < ARRAY_SIZE(word); i++) {
 			if (!unwind_cfi_read_saved(frame, frame->entry_regs,

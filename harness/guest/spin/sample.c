@@ -12,6 +12,9 @@
 
 void spin_with_a_frame(void);
 void spin_with_own_cfi(void);
+void spin_in_plt(void);
+void spin_in_false_plt(void);
+void spin_nowhere(void);
 
 /* The return addresses of call_it() and of its caller. */
 static unsigned long callers[2];
@@ -26,8 +29,8 @@ static noinline __noclone void spin_in_filter(void)
 	barrier();
 }
 
-/* The time goes to the indirect call of this. */
-static noinline __noclone void spin_nowhere(void)
+/* The time goes to the thunk or the PLT that leads here. */
+noinline __noclone void spin_nowhere(void)
 {
 	barrier();
 }
@@ -74,6 +77,11 @@ static bool is_in(unsigned long pc, unsigned long function)
 static bool in_module(unsigned long pc)
 {
 	return within_module(pc, THIS_MODULE) && !is_in(pc, (unsigned long)call_it);
+}
+
+static bool in_plt(unsigned long pc)
+{
+	return in_module(pc) && !is_in(pc, (unsigned long)spin_nowhere);
 }
 
 static bool in_filter(unsigned long pc)
@@ -144,7 +152,7 @@ static noinline __noclone void sample(const char *name, void (*spin)(void),
 	reliable = 0;
 	right_by_records = 0;
 	right_with_owner = 0;
-	owner = (unsigned long)spin;
+	owner = (unsigned long)(wanted == in_plt ? spin_nowhere : spin);
 	is_wanted = wanted;
 	callers[1] = _RET_IP_;
 
@@ -183,13 +191,17 @@ static int spin(const char *name, const struct kernel_param *kp)
 	if (sysfs_streq(name, "filter"))
 		return sample_filter(name);
 
-	if (sysfs_streq(name, "frame"))
+	if (sysfs_streq(name, "frame") || sysfs_streq(name, "restricted"))
 		sample(name, spin_with_a_frame, in_module);
 	else if (sysfs_streq(name, "thunk"))
 		sample(name, spin_nowhere, in_thunk);
 #ifdef CONFIG_ARM64
 	else if (sysfs_streq(name, "own-cfi"))
 		sample(name, spin_with_own_cfi, in_module);
+	else if (sysfs_streq(name, "plt"))
+		sample(name, spin_in_plt, in_plt);
+	else if (sysfs_streq(name, "false-plt"))
+		sample(name, spin_in_false_plt, in_module);
 #endif
 #ifndef CONFIG_X86
 	else if (sysfs_streq(name, "aside"))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Assembly that was written with no thought of the CFI unwinder. */
 #include <linux/linkage.h>
+#include <asm/assembler.h>
 
 	.macro	count_down
 	mov	x0, #2000
@@ -42,3 +43,17 @@ SYM_CODE_START(frame_outside_a_function)
 	frame_pop
 	ret
 SYM_CODE_END(frame_outside_a_function)
+
+/* The loader makes one like this only if the module happens to be far from the kernel. */
+SYM_CODE_START(spin_in_plt)
+	adr_l	x16, spin_nowhere
+	br	x16
+SYM_CODE_END(spin_in_plt)
+
+SYM_CODE_START(spin_in_false_plt)
+	stp	x29, x30, [sp, #-16]!
+	adr_l	x16, 1f
+	br	x16
+1:	ldp	x29, x30, [sp], #16
+	ret
+SYM_CODE_END(spin_in_false_plt)

@@ -185,6 +185,15 @@ static bool is_true_stack(const struct trace *trace, const struct task *task, in
 	       !memcmp(pcs, trace->pcs, trace->nr * sizeof(*pcs));
 }
 
+static bool is_in_copy(u64 pc, const struct task *task, int depth)
+{
+	for (int i = 1; i < depth; i++) {
+		if (task->frames[i].pc == pc && task->frames[i - 1].kind == DETOURED)
+			return true;
+	}
+	return false;
+}
+
 /* The judge's own test. It cannot tell these from the unwinder's traces. */
 static void judge_forgeries(const struct trace *real, struct task *task, int depth)
 {
@@ -195,8 +204,11 @@ static void judge_forgeries(const struct trace *real, struct task *task, int dep
 
 	forged.kind = MISSING;
 	memmove(&forged.pcs[at], &forged.pcs[at + 1], (--forged.nr - at) * sizeof(u64));
-	/* Without the frame that shows where a thunk leads, a trace is no less true. */
-	if (!is_true_stack(&forged, task, depth))
+	/*
+	 * Without the frame that shows where a thunk leads, a trace is no less true. Nor is
+	 * it without that of a kprobe's copy, which a handler is about to leave.
+	 */
+	if (!is_true_stack(&forged, task, depth) && !is_in_copy(real->pcs[at], task, depth))
 		judge(&forged, task, depth);
 
 	forged = *real;

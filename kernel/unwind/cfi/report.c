@@ -4,6 +4,7 @@
 #include <linux/jiffies.h>
 #include <linux/kallsyms.h>
 #include <linux/printk.h>
+#include <linux/unwind_arch.h>
 
 #include "report.h"
 #include "walk/task.h"
@@ -43,15 +44,21 @@ const char *unwind_verdict_name(enum unwind_verdict verdict)
 }
 EXPORT_SYMBOL_GPL(unwind_verdict_name);
 
+/* An oops shows all registers in any case. */
+bool unwind_cfi_may_log_numbers(void)
+{
+	return !READ_ONCE(kptr_restrict) || READ_ONCE(oops_in_progress);
+}
+
 /*
  * May the log show @pc with %pS or, unless @exact, with %pB? Both print the raw
- * address if it has no symbol. An oops shows all registers in any case.
+ * address if it has no symbol.
  */
 bool unwind_cfi_may_log(unsigned long pc, bool exact)
 {
 	unsigned long size, offset;
 
-	return !READ_ONCE(kptr_restrict) || READ_ONCE(oops_in_progress) || unwind_is_null(pc) ||
+	return unwind_cfi_may_log_numbers() || unwind_is_null(pc) ||
 	       kallsyms_lookup_size_offset(pc - !exact, &size, &offset);
 }
 

@@ -8,7 +8,7 @@
 #define UNWIND_VMLINUX_TABLE	((const struct unwind_table *)__start_unwind_table)
 
 extern const u8 __start_unwind_table[] __aligned(8), __end_unwind_table[];
-extern bool unwind_cfi_disabled, unwind_cfi_init_text_freed;
+extern bool unwind_cfi_init_text_freed;
 extern atomic_t unwind_cfi_module_bad_records;
 
 struct unwind_region unwind_cfi_find_other_region(unsigned long pc, unsigned long sp);
