@@ -16,7 +16,7 @@ from .warned import Warnings
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
     "unwind": ("unwind", "users", "histograms", "faults", "livepatch", "bpf",
-               "btf", "dumps"),
+               "btf", "dumps", "io-ports"),
     "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
               "btf"),
     "defconfig": ("unwind", "defconfig"),
@@ -33,10 +33,10 @@ VARIANTS = {
 }
 
 # The fragments that an architecture lacks.
-LACKS = {
-    "x86_64": {"dynamic-scs"},
+LACKS: dict[str, set[str]] = {
+    "x86_64": {"dynamic-scs", "io-ports"},
     "arm64": set(),
-    "mips": {"livepatch", "histograms", "kasan", "btf", "dumps"},
+    "mips": {"livepatch", "histograms", "kasan", "btf", "dumps", "io-ports"},
 }
 
 CLANG = "LLVM=-19", "CC=ccache clang-19"

@@ -179,7 +179,7 @@ def boot_until(kernel: Kernel, name: str, last_words: str,
 def dump_after_panic(kernel: Kernel, dump: Path, script: Sequence[str],
                      files: Sequence[Path], cmdline: str = "",
                      arguments: Sequence[str] = ()) -> str:
-    """Have QEMU write a guest's memory once it has panicked. Return its log."""
+    """Have QEMU write a guest's memory once it panics. Return its log."""
     log, monitor = kernel.log(dump.name), dump.with_suffix(".monitor")
     command = qemu_command(kernel, script, files,
                            f"{kernel.target.real_time} panic=0 {cmdline}")

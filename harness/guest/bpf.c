@@ -13,7 +13,7 @@
 
 const union bpf_attr no_attr;
 
-static _Noreturn void fail(const char *what, int number)
+static void fail(const char *what, int number)
 {
 	say("error: %s %d: %s", what, number, strerror(errno));
 	_exit(1);

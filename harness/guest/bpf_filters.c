@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The BPF programs that every architecture has: filters for system calls and for sockets. */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -162,15 +160,4 @@ int churn_round(void)
 	return open_filtered(&f) || pass_through(&f, 1) || close(f.programs) ||
 	       close(f.classic[0]) || close(f.classic[1]) || close(f.extended[0]) ||
 	       close(f.extended[1]);
-}
-
-/* Attach a filter, with the nth allocation of that failing, and then see that it works. */
-int filter_while_failing(const char *nth)
-{
-	int ends[2], fail_nth = open("/proc/self/fail-nth", O_WRONLY);
-	char bytes[3] = {};
-
-	return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) || write(fail_nth, nth, strlen(nth)) < 0 ||
-	       attach_classic_filter(ends[0]) || write(fail_nth, "0", 1) < 0 ||
-	       write(ends[1], bytes, 3) != 3 || read(ends[0], bytes, 3) != 2;
 }

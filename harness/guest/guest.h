@@ -12,7 +12,6 @@ int cat(const char *path);
 int write_file(const char *path, const char *text, int flags);
 int await_text(const char *path, const char *text);
 int add_seccomp_filter(int nr_additions);
-int filter_while_failing(const char *nth);
 int seccomp_round(void);
 int filters_round(void);
 int churn_round(void);

@@ -6,6 +6,7 @@
 #include <linux/sched/types.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,19 +40,45 @@ static int show(pid_t pid, const char *file)
 	return cat(path);
 }
 
-int patch_around_filter(const char *patch)
+/* A filter has no symbol. */
+static int is_in_filter(pid_t pid)
+{
+	char path[64], stack[2000] = {};
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/stack", pid);
+	fd = open(path, O_RDONLY);
+	return read(fd, stack, sizeof(stack) - 1) > 0 && !close(fd) && strstr(stack, "] 0x");
+}
+
+/* A task's time may also run out between two filters. Another is then tried. */
+static pid_t hold_in_filter(void)
 {
 	sigset_t ready;
-	pid_t pid;
 
 	sigemptyset(&ready);
 	sigaddset(&ready, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &ready, NULL);
-	pid = fork();
-	if (!pid)
-		run_filters();
+	for (int i = 0; i < 10; i++) {
+		pid_t pid = fork();
 
-	return sigwaitinfo(&ready, NULL) < 0 || usleep(100000) || show(pid, "stack") ||
+		if (!pid)
+			run_filters();
+		if (sigwaitinfo(&ready, NULL) < 0 || usleep(100000 + 137 * i))
+			break;
+		if (is_in_filter(pid))
+			return pid;
+		kill(pid, SIGKILL);
+		wait(NULL);
+	}
+	return -1;
+}
+
+int patch_around_filter(const char *patch)
+{
+	pid_t pid = hold_in_filter();
+
+	return pid < 0 || show(pid, "stack") ||
 	       show(pid, "status") || syscall(SYS_finit_module, open(patch, O_RDONLY), "", 0) ||
 	       sleep(2) || cat("/sys/kernel/livepatch/klp_patch/transition") ||
 	       show(pid, "status") || kill(pid, SIGKILL) || wait(NULL) < 0;

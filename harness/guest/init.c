@@ -164,8 +164,6 @@ static int run(char *rest)
 		return run_bpf_program();
 	if (!strcmp(command, "patch-around-filter"))
 		return patch_around_filter(first);
-	if (!strcmp(command, "filter-failing"))
-		return filter_while_failing(first);
 	if (!strcmp(command, "insmod-failing"))
 		return insmod_failing(first, rest ?: "");
 	if (!strcmp(command, "allocations"))

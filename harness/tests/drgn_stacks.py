@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run by Debian 13's Python: print each task's stack in a dump, as drgn has it.
+"""For Debian 13's Python: print the stacks that drgn finds in a dump.
 
 The arguments are the dump, and the files of the kernel and its modules.
 """

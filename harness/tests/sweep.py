@@ -95,7 +95,14 @@ class Judge:
                    for address in vmlinux.addresses[caller]
                    for target in vmlinux.calls[address])
 
-    def exception(self, handler, _):
+    def exception(self, handler, interrupted):
+        """A thunk or out-of-line code also has the next frame's exact PC."""
+        vmlinux = self.programs[0]
+        if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
+            return True
+        if any(vmlinux.jumps[address] & vmlinux.addresses[interrupted]
+               for address in vmlinux.addresses[handler]):
+            return True
         return self._is_among(handler, self.entry_code | TRAMPOLINES)
 
     def root(self, kind, function):

@@ -10,7 +10,7 @@ from . import traces
 from .. import qemu, trixie
 from ..process import output
 
-pytestmark = pytest.mark.slow, pytest.mark.targets("x86_64", "arm64")
+pytestmark = [pytest.mark.slow, pytest.mark.targets("x86_64", "arm64")]
 
 # A panic then shows every task too.
 CMDLINE = "panic_print=1"
@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def printed(kernel, module, folder):
-    """Dump the guest. Return the trace of its panic, and those of its tasks."""
+    """Dump the guest. Return the traces of its panic and of its tasks."""
     log = qemu.dump_after_panic(
         kernel, folder / "vmcore", [qemu.LOAD, f"{qemu.ACTION} panic_in_irq"],
         [module], CMDLINE)

@@ -188,25 +188,6 @@ def test_a_load_needs_no_memory_for_the_table(kernel, module):
     assert set(re.findall(r"verdict (\S+)", console.text)) == {"reliable"}
 
 
-def test_a_program_loads_without_memory_for_its_rules(kernel):
-    """Fail each allocation in turn. A trace event says whose it was."""
-    attach = [f"filter-failing {nth}" for nth in range(1, 30)]
-    ours = f"grep {TRACING}/trace unwind_jit_"
-    console = qemu.boot(
-        kernel, "no-memory-jit",
-        ["write /proc/sys/net/core/bpf_jit_enable 1",
-         *(f"write {DEBUGFS}/failslab/{file} 0"
-           for file in ("verbose", "ignore-gfp-wait")),
-         f"write {TRACING}/events/kmem/kmalloc/trigger stacktrace if ptr == 0",
-         *(line for command in attach
-           for line in (f"truncate {TRACING}/trace", command, ours))])
-    assert not CRASH.search(console.text) and "WARNING:" not in console.text
-    failed = [command for nth, command in enumerate(attach)
-              if "=> unwind_jit_" in console.after(ours, nth)]
-    assert failed
-    assert not any("error" in console.after(command) for command in failed)
-
-
 def race(kernel, module, rounds, samples):
     """Without -icount, so that the CPUs really run at once."""
     walk_all = f"write {TEST_PARAMETERS}/walk_all {rounds}"

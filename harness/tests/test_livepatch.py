@@ -87,7 +87,8 @@ def test_a_task_blocks_only_if_inside(kernel, modules, where, blocks):
 def test_a_task_that_is_held_in_a_seccomp_filter(kernel, modules):
     command = "patch-around-filter /klp_patch.ko"
     log = qemu.boot(
-        kernel, "livepatch-filter", [EXPLAIN, "insmod /klp_target.ko", command],
+        kernel, "livepatch-filter",
+        [EXPLAIN, "insmod /klp_target.ko", command],
         [modules / "klp_target.ko", modules / "klp_patch.ko"], cpus=1,
         icount=True).after(command)
 

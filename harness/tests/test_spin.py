@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Traces from awkward code in an out-of-tree module, in guest/spin/."""
 
+import itertools
 import re
 
 import pytest
 
 from . import traces
 from .test_profile import fold
-from .. import qemu
+from .. import elf, qemu
 from ..process import output
 from ..settings import HARNESS
 
@@ -17,15 +18,19 @@ KINDS = {"x86_64": ["frame", "filter", "thunk"],
          "mips": ["frame", "filter", "aside"]}
 
 
-@pytest.fixture(scope="module")
-def console(kernel):
+def spin(kernel, script, cmdline=""):
     folder = kernel.build_modules("spin", sources=HARNESS / "guest/spin")
     return qemu.boot(
-        kernel, "spin",
-        ["write /proc/sys/net/core/bpf_jit_enable 1", "insmod /spin.ko",
-         *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch]),
-         "write /proc/sys/kernel/kptr_restrict 1", f"{SPIN} restricted"],
-        [folder / "spin.ko"], cpus=1, icount=True)
+        kernel, "spin", ["write /proc/sys/net/core/bpf_jit_enable 1",
+                         "insmod /spin.ko", *script],
+        [folder / "spin.ko"], cmdline, cpus=1, icount=True)
+
+
+@pytest.fixture(scope="module")
+def console(kernel):
+    return spin(kernel, [
+        *(f"{SPIN} {kind}" for kind in KINDS[kernel.target.arch]),
+        "write /proc/sys/kernel/kptr_restrict 1", f"{SPIN} restricted"])
 
 
 def shares(console, kind):
@@ -53,6 +58,23 @@ def test_code_without_cfi(kernel, console, kind, function):
     dump, = traces.parse(console.after(f"{SPIN} {kind}"))
     assert dump.starting_at(function)[1:3] == ["call_it", "sample"]
     assert traces.ends_in_syscall(kernel, dump.frames) and not dump.verdict
+
+
+@pytest.mark.parametrize("function", ["unwind_jit_row",
+                                      "unwind_jit_index_add"])
+def test_a_program_runs_without_memory_for_its_rules(kernel, function):
+    """Each allocation that `function` makes fails."""
+    start, end = next(
+        (address, following) for (address, name), (following, _)
+        in itertools.pairwise(elf.symbols(kernel.vmlinux)) if name == function)
+    settings = {"require-start": hex(start), "require-end": hex(end),
+                "verbose": 0, "ignore-gfp-wait": 0, "times": -1,
+                "probability": 100}
+    console = spin(kernel, [
+        *(f"write {qemu.DEBUGFS}/failslab/{name} {value}"
+          for name, value in settings.items()), f"{SPIN} filter"], "nokaslr")
+    assert not re.search("WARNING:|guest: error", console.text)
+    assert shares(console, "filter")["reliable"] == 0
 
 
 @pytest.mark.arch("arm64")

@@ -43,7 +43,6 @@ struct unwind_lie {
 	const char *name;
 	void (*call)(void (*fn)(void));
 	unsigned int nr_frames;		/* that it really has */
-	bool skips_a_frame;		/* if believed, and then goes on to the root */
 };
 
 /* The last has no name. */

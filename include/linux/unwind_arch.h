@@ -37,7 +37,7 @@ enum unwind_rule_kind {
 	UNWIND_RULE_END,	/* the root of the stack */
 	UNWIND_RULE_CALL,
 	UNWIND_RULE_REGS,	/* the caller's SP and PC are in a pt_regs */
-	UNWIND_RULE_JUMP,	/* out-of-line code: the rule at the target of its next jump holds */
+	UNWIND_RULE_JUMP,	/* out-of-line code: as at the target of its next jump */
 };
 
 /* The caller's PC is exact, not a return address: DWARF's signal frame. */

@@ -49,7 +49,7 @@ const struct unwind_lie unwind_test_lies[] = {
 	{ "inline asm moves SP", lie_moves_sp, 1 },
 	{ "a leaf makes a call", lie_of_a_leaf, 1 },
 	{ "wrong offset", lie_about_offset, 1 },
-	{ "leads to the root", skipped_caller, 2, true },
+	{ "leads to the root", skipped_caller, 2 },
 	{ "beside an empty FDE", beside_empty_fdes, 1 },
 	{}
 };

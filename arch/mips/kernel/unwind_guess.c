@@ -84,18 +84,23 @@ static __always_inline bool guess_slot(const struct unwind_frame_info *frame, in
 	return true;
 }
 
-static bool guess_from_prologue(const struct unwind_frame_info *frame,
-				struct unwind_rule *rule)
+/* Return the size of the frame, or a negative number. This is not inlined, to save stack. */
+static noinline int read_prologue(const struct unwind_frame_info *frame, int *ra_offset)
 {
 	unsigned long addr = UNW_PC(frame) - !frame->exact, size, offset;
-	int frame_size, ra_offset;
 
 	if (UNW_PC(frame) % INSN_SIZE || !__kernel_text_address(addr) ||
 	    !kallsyms_lookup_size_offset(addr, &size, &offset) ||
 	    (addr - offset) % INSN_SIZE || !__kernel_text_address(addr - offset))
-		return false;
+		return -1;
+	return analyse_prologue(addr - offset, UNW_PC(frame), ra_offset);
+}
 
-	frame_size = analyse_prologue(addr - offset, UNW_PC(frame), &ra_offset);
+static bool guess_from_prologue(const struct unwind_frame_info *frame,
+				struct unwind_rule *rule)
+{
+	int ra_offset, frame_size = read_prologue(frame, &ra_offset);
+
 	if (frame_size < 0 || frame_size > S16_MAX)
 		return false;
 	if (ra_offset >= 0)

@@ -90,18 +90,6 @@ struct task_struct *unwind_arch_next_task(const struct unwind_frame_info *frame)
 	return frame->task == current ? sched_next_task() : NULL;
 }
 
-static unsigned int find_next_stack(const struct unwind_frame_info *frame, unsigned long addr,
-				    struct unwind_stack *stack)
-{
-	struct task_struct *next = unwind_arch_next_task(frame);
-
-	if (!next || !is_on_task_stack(next, addr))
-		return UNWIND_NO_STACK;
-	stack->low = (unsigned long)task_stack_page(next);
-	stack->high = stack->low + THREAD_SIZE;
-	return STACK_TYPE_NEXT_TASK;
-}
-
 static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *frame,
 					    unsigned long addr, struct unwind_stack *stack)
 {
@@ -115,7 +103,7 @@ static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *fram
 	preempt_enable_notrace();
 
 	if (!found)
-		return find_next_stack(frame, addr, stack);
+		return UNWIND_NO_STACK;
 	/* A dead task's stack is at NULL, as is an IRQ stack that is to come. */
 	if ((unsigned long)info.begin < TASK_SIZE_MAX || (unsigned long)info.end < TASK_SIZE_MAX)
 		return UNWIND_NO_STACK;
@@ -125,13 +113,25 @@ static noinline unsigned int find_cpu_stack(const struct unwind_frame_info *fram
 	return info.type;
 }
 
+static noinline unsigned int find_other_stack(const struct unwind_frame_info *frame,
+					      unsigned long addr, struct unwind_stack *stack)
+{
+	struct task_struct *next = unwind_arch_next_task(frame);
+
+	if (!next || !is_on_task_stack(next, addr))
+		return find_cpu_stack(frame, addr, stack);
+	stack->low = (unsigned long)task_stack_page(next);
+	stack->high = stack->low + THREAD_SIZE;
+	return STACK_TYPE_NEXT_TASK;
+}
+
 unsigned int unwind_arch_find_stack(const struct unwind_frame_info *frame,
 				    unsigned long addr, struct unwind_stack *stack)
 {
 	unsigned long low = (unsigned long)task_stack_page(frame->task);
 
 	if (!is_on_task_stack(frame->task, addr))
-		return find_cpu_stack(frame, addr, stack);
+		return find_other_stack(frame, addr, stack);
 	*stack = (struct unwind_stack){ low, low + THREAD_SIZE };
 	return STACK_TYPE_TASK;
 }
@@ -141,7 +141,7 @@ static noinline bool is_root_of_cpu_stack(const struct unwind_frame_info *frame,
 {
 	struct unwind_stack stack __uninitialized;
 
-	switch (find_cpu_stack(frame, addr, &stack)) {
+	switch (find_other_stack(frame, addr, &stack)) {
 	case STACK_TYPE_IRQ:
 		return false;
 	case STACK_TYPE_UNKNOWN:

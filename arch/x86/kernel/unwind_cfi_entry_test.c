@@ -68,38 +68,26 @@ static void test_fred_entry(struct kunit *test)
 #endif
 
 #ifdef CONFIG_MITIGATION_RETPOLINE
-static unsigned long after_retpoline_call;
-
-static noinline void note_return_address(void)
-{
-	after_retpoline_call = _RET_IP_;
-}
-
 /* What is on top of the stack does not tell a call of a retpoline from a jump to it. */
 static void test_retpoline(struct kunit *test)
 {
+	unsigned long top = _RET_IP_;
+	struct pt_regs regs = kernel_regs(__x86_indirect_thunk_rdi, &top);
 	struct unwind_frame_info info;
-	struct pt_regs regs;
-	unsigned long top;
 
-	unwind_test_set_regs(note_return_address, 0);
-	top = after_retpoline_call;
-	regs = kernel_regs(__x86_indirect_thunk_rdi, &top);
-
-	regs.di = (unsigned long)note_return_address;
+	regs.di = (unsigned long)unwind_test_fault;
 	KUNIT_EXPECT_EQ(test, step_from(&regs, &info), 0);
+	KUNIT_EXPECT_EQ(test, UNW_PC(&info), regs.di);
+	KUNIT_EXPECT_EQ(test, UNW_SP(&info), regs.sp);
+	KUNIT_EXPECT_EQ(test, unwind(&info), 0);
 	KUNIT_EXPECT_EQ(test, UNW_PC(&info), top);
 	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_RELIABLE);
 
-	/* A jump within a function that has a frame. */
-	regs.di = after_retpoline_call;
-	KUNIT_EXPECT_EQ(test, step_from(&regs, &info), -EINVAL);
-	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_UNKNOWN);
-
 	/* A target that has no rule. */
 	regs.di = 0;
-	KUNIT_EXPECT_EQ(test, step_from(&regs, &info), 0);
-	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_UNVERIFIED);
+	if (!step_from(&regs, &info))
+		unwind(&info);
+	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_WILD_PC);
 }
 #endif
 

@@ -65,7 +65,7 @@ const struct unwind_lie unwind_test_lies[] = {
 	{ "inline asm moves SP", lie_moves_sp, 1 },
 	{ "a leaf makes a call", lie_of_a_leaf, 1 },
 	{ "wrong offset", lie_about_offset, 1 },
-	{ "leads to the root", skipped_caller, 2, true },
+	{ "leads to the root", skipped_caller, 2 },
 	{ "a hint that leads to the root", skipped_by_hint, 2 },
 	{ "SP less a word in memory", lie_subtracts_memory, 1 },
 	{ "SP plus an index", lie_adds_an_index, 1 },

@@ -41,20 +41,13 @@ static noinline __noclone void spin_aside(void)
 {
 	unsigned long count = 100000;
 
-	asm volatile(
 #ifdef CONFIG_ARM64
-		"b 2f\n"
-		"1:\n"
-		".subsection 1\n"
-		"2: subs %0, %0, #1; b.ne 2b; b 1b\n"
+	asm volatile("b 2f; 1: .subsection 1; 2: subs %0, %0, #1; b.ne 2b; b 1b; .previous"
+		     : "+r" (count) : : "cc");
 #else
-		"j 2f\n"
-		"1:\n"
-		".subsection 2\n"
-		"2: addiu %0, -1; bnez %0, 2b; j 1b\n"
+	asm volatile("j 2f; 1: .subsection 2; 2: addiu %0, -1; bnez %0, 2b; j 1b; .previous"
+		     : "+r" (count));
 #endif
-		".previous"
-		: "+r" (count) : : "cc");
 }
 #endif
 
@@ -116,7 +109,10 @@ static bool records_have_callers(const struct pt_regs *regs)
 	return has_callers(pcs);
 }
 #else
-#define records_have_callers(regs)	false
+static bool records_have_callers(const struct pt_regs *regs)
+{
+	return false;
+}
 #endif
 
 static enum hrtimer_restart tick(struct hrtimer *timer)

@@ -34,8 +34,8 @@ struct transfer {
 		RETURN,
 		EXCEPTION_RETURN,
 		/* These two take effect at once, in the middle of a block. */
-		SKIP,			/* a BPF trampoline drops the frame of the traced function */
-		THROW,			/* an exception's callback adopts the main program's frame */
+		SKIP,			/* a BPF trampoline drops the traced function's frame */
+		THROW,			/* a BPF exception adopts the main program's frame */
 	} kind;
 	bool has_slot;
 	u64 addr;

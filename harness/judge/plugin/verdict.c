@@ -259,7 +259,8 @@ static void count_sample(struct cpu *cpu, const struct frame *last, const struct
 	if (!reliable)
 		fprintf(out, "unreliable %s %llx %s %s\n", message->text, blamed,
 			last->aimed ? "aimed" : "chance",
-			features_at(cpu, last->pc) | features_at(cpu, blamed) ? "special" : "plain");
+			features_at(cpu, last->pc) | features_at(cpu, blamed) ?
+			"special" : "plain");
 }
 
 /* Return true if the sample's other kinds of trace are wanted too. */

@@ -92,6 +92,8 @@ def arithmetic(name, args, effect, word_size):
         effect.facts.add(("add", to, rest[0], int(args[2], 0)))
     elif name == "ori":
         effect.facts.add(("or", to, rest[0], int(args[2], 0)))
+    elif name == "dli":     # objdump's name for an ori from $0 on Loongson
+        effect.facts.add(("or", to, ZERO, int(args[1], 0)))
     elif name == "lui":
         upper = int(args[1], 0) << 16
         effect.facts.add(("add", to, ZERO, (upper ^ 1 << 31) - (1 << 31)))

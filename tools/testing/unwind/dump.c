@@ -166,9 +166,10 @@ static void check_row(const struct unwind_rows *rows, struct tally *tally)
 
 static bool has_any_rule(unsigned long pc)
 {
-	static const struct unwind_lowered none;
+	static const struct unwind_lowered none, jump = { .rule.kind = UNWIND_RULE_JUMP };
 
-	return !has_rule(pc, &none, 0);
+	/* Out-of-line code has no FDE. */
+	return !has_rule(pc, &none, 0) && !has_rule(pc, &jump, 0);
 }
 
 static int check_table(struct input *in)

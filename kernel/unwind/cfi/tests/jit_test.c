@@ -23,10 +23,12 @@ static void add_row(struct unwind_jit *rows, size_t offset, int tag)
 static int tag_at(const u8 *pc)
 {
 	struct unwind_rule rule;
+	bool has_rule;
 
 	guard(preempt)();
 	unwind_cfi_find_rule((unsigned long)pc, &rule);
-	if (unwind_cfi_is_text((unsigned long)pc) != (rule.kind == UNWIND_RULE_CALL))
+	has_rule = rule.kind == UNWIND_RULE_CALL;
+	if (unwind_cfi_is_text((unsigned long)pc) != has_rule)
 		return -1;
 	return rule.cfa.offset;
 }
@@ -88,7 +90,8 @@ static void test_code_comes_and_goes(struct kunit *test)
 		}
 
 		for (int unit = 0; tag % 2000 == 0 && unit < SPACE / UNIT; unit++)
-			KUNIT_ASSERT_EQ(test, tag_at(space + unit * UNIT + unit % UNIT), tags[unit]);
+			KUNIT_ASSERT_EQ(test, tag_at(space + unit * UNIT + unit % UNIT),
+					tags[unit]);
 	}
 }
 

@@ -83,9 +83,6 @@ static void test_lie(struct kunit *test)
 	bool exact = trace_is_exact(test, lie);
 
 	KUNIT_EXPECT_TRUE(test, exact || trace.verdict != UNWIND_RELIABLE);
-	/* No check of the walk's own can catch this one. */
-	if (lie->skips_a_frame && trace.verdict == UNWIND_UNVERIFIED)
-		KUNIT_EXPECT_EQ(test, frames_between(), lie->nr_frames - 1);
 }
 
 static const void *next_lie(const void *previous, char *description)

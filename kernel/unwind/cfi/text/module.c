@@ -96,7 +96,8 @@ void unwind_cfi_add_module(struct module *mod, const void *file, unsigned int ta
 	fault = check_table(table, table_section ? shdr[table_section].sh_size : 0);
 	if (!fault && !place_texts(table, file))
 		fault = "for other code";
-	if (!fault && !table->nr_texts && table->code_checksum)
+	/* If there were bad records, the message below says more. */
+	if (!fault && !table->nr_texts && table->code_checksum && !table->nr_bad_records)
 		fault = "empty, as the code has no CFI";
 	if (fault) {
 		pr_warn("%s: the table is %s, so no trace through this module is reliable\n",

@@ -183,18 +183,18 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 			return rule->kind == UNWIND_RULE_NONE ? UNWIND_NO_CFI : UNWIND_UNKNOWN;
 	}
 
-	if (rule->flags & UNWIND_RULE_UNVERIFIED) {
+	if (rule->flags & UNWIND_RULE_UNVERIFIED)
 		unwind_set_verdict(frame, UNWIND_UNVERIFIED);
-		/* The rule may be false, and the trace must be no worse than it is without CFI. */
-		if (rule->kind == UNWIND_RULE_CALL && !(rule->flags & UNWIND_RULE_SIGNAL))
-			frame->nr_fallbacks +=
-				use_rule(rule, unwind_arch_fallback(frame, UNWIND_UNVERIFIED, rule));
-	}
 	if (rule->kind == UNWIND_RULE_END)
 		return unwind_end_at_root(frame);
-	if (!(frame->known & BIT(UNWIND_REG_SP)))
-		find_sp_by_record(frame, rule);
 	return UNWIND_RELIABLE;
+}
+
+static bool is_unverified_call(const struct unwind_rule *rule)
+{
+	return rule->kind == UNWIND_RULE_CALL &&
+	       (rule->flags & (UNWIND_RULE_UNVERIFIED | UNWIND_RULE_SIGNAL)) ==
+	       UNWIND_RULE_UNVERIFIED;
 }
 
 /* Move to the caller, or end the walk. */
@@ -205,8 +205,15 @@ void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 
 	s.frame = frame;
 	why = find_rule(frame, &s.rule);
-	if (!why && !frame->done)
+	if (!why && !frame->done) {
+		/* The rule may be false, and the trace must be no worse than it is without CFI. */
+		if (is_unverified_call(&s.rule) &&
+		    use_rule(&s.rule, unwind_arch_fallback(frame, UNWIND_UNVERIFIED, &s.rule)))
+			frame->nr_fallbacks++;
+		if (!(frame->known & BIT(UNWIND_REG_SP)))
+			find_sp_by_record(frame, &s.rule);
 		why = apply(&s);
+	}
 	if (!why)
 		return;
 	unwind_set_verdict(frame, why);
