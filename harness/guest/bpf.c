@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/btf.h>
 #include <stdlib.h>
+#include <stdnoreturn.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -13,7 +14,7 @@
 
 const union bpf_attr no_attr;
 
-static void fail(const char *what, int number)
+static noreturn void fail(const char *what, int number)
 {
 	say("error: %s %d: %s", what, number, strerror(errno));
 	_exit(1);

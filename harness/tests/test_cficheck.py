@@ -185,9 +185,9 @@ BODIES = {
         "mov sp, x29; frame_pop": None,
         # Code without CFI on a path through the function.
         "cbz x0, 1f; 2: nop; .subsection 1; 1: .rept 20; add x0, x0, #1;"
-        ".endr; mov x30, x0; b 2b; .previous": QUIET,
+        ".endr; mov x30, x0; b 2b; .previous": RA,
         "cbz x0, 1f; 2: nop; .subsection 1; 1: cbz x1, 3f; b 2b;"
-        "3: mov x30, x0; b 2b; .previous": QUIET,
+        "3: mov x30, x0; b 2b; .previous": RA,
         "cbz x0, 1f; 2: nop; .subsection 1; 1: .inst 0x02000000; b 2b;"
         ".previous": QUIET,
         "cbz x0, 1f; .subsection 1; 1: sub sp, sp, #16; ret; .previous":

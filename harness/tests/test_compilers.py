@@ -14,7 +14,7 @@ HEAD = """#include <linux/module.h>
 MODULE_LICENSE("GPL");
 MODULE_DESCRIPTION("Unusual code");
 int elsewhere(void *), unusual(int), usual(void);
-__cold void rarely(int);
+__attribute__((cold)) void rarely(int);
 int usual(void) { return elsewhere(NULL) + 1; }
 """
 

@@ -104,14 +104,16 @@ struct unwind_frame_info {
 	bool verdict_exact;		/* verdict_pc is exact, not a return address */
 	bool only_ran;			/* nothing was wrong, except that the task ran */
 	bool sp_stayed;			/* the last step left SP as it was */
-	u16 nr_fallbacks;		/* steps that did without CFI, for the statistics */
+	u16 nr_fallbacks;		/* steps without verified CFI, for the statistics */
 	u16 stack_id;			/* the architecture's number for stack */
 	u32 stacks_left;		/* bit n: the walk has left stack n, and may not return */
 	int graph_cursor;		/* how far it has got in function_graph's records */
 	u32 switches;			/* the task's context switches when the walk began */
 	struct llist_node *probe_cursor;	/* how far in the records of return probes */
 	struct unwind_stack stack;	/* the one that SP is on */
+#ifdef UNWIND_NEEDS_LIVE_REGS
 	struct pt_regs *live_regs;	/* if partial_regs: those that have the rest, or NULL */
+#endif
 	unsigned long pc_slot;		/* where the PC was read from, or 0 */
 };
 

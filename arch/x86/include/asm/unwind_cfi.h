@@ -25,6 +25,9 @@ enum {
 
 #define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_R15, UNWIND_REG_PC)
 
+/* An NMI may come before entry code has saved the register that a thunk jumps by. */
+#define UNWIND_NEEDS_LIVE_REGS
+
 #define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, ip)
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cs)
 

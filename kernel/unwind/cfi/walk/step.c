@@ -129,9 +129,11 @@ static __always_inline enum unwind_verdict apply(struct step *s)
 			s->frame->known &= ~BIT(reg);
 		}
 	}
+#ifdef UNWIND_NEEDS_LIVE_REGS
 	if (caller->partial)
 		s->frame->live_regs = s->frame->exact && !s->frame->partial_regs ?
 				      s->frame->entry_regs : NULL;
+#endif
 	unwind_accept(s->frame, caller, s->known);
 	return UNWIND_RELIABLE;
 }
@@ -183,18 +185,17 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 			return rule->kind == UNWIND_RULE_NONE ? UNWIND_NO_CFI : UNWIND_UNKNOWN;
 	}
 
-	if (rule->flags & UNWIND_RULE_UNVERIFIED)
+	if (rule->flags & UNWIND_RULE_UNVERIFIED) {
+		/* The rule may be false, and the trace must be no worse than it is without CFI. */
+		if (rule->kind == UNWIND_RULE_CALL && !(rule->flags & UNWIND_RULE_SIGNAL))
+			return UNWIND_UNVERIFIED;
 		unwind_set_verdict(frame, UNWIND_UNVERIFIED);
+	}
 	if (rule->kind == UNWIND_RULE_END)
 		return unwind_end_at_root(frame);
+	if (!(frame->known & BIT(UNWIND_REG_SP)))
+		find_sp_by_record(frame, rule);
 	return UNWIND_RELIABLE;
-}
-
-static bool is_unverified_call(const struct unwind_rule *rule)
-{
-	return rule->kind == UNWIND_RULE_CALL &&
-	       (rule->flags & (UNWIND_RULE_UNVERIFIED | UNWIND_RULE_SIGNAL)) ==
-	       UNWIND_RULE_UNVERIFIED;
 }
 
 /* Move to the caller, or end the walk. */
@@ -205,26 +206,21 @@ void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 
 	s.frame = frame;
 	why = find_rule(frame, &s.rule);
-	if (!why && !frame->done) {
-		/* The rule may be false, and the trace must be no worse than it is without CFI. */
-		if (is_unverified_call(&s.rule) &&
-		    use_rule(&s.rule, unwind_arch_fallback(frame, UNWIND_UNVERIFIED, &s.rule)))
-			frame->nr_fallbacks++;
-		if (!(frame->known & BIT(UNWIND_REG_SP)))
-			find_sp_by_record(frame, &s.rule);
+	if (!why && !frame->done)
 		why = apply(&s);
-	}
 	if (!why)
 		return;
 	unwind_set_verdict(frame, why);
 
 	/*
 	 * A wild PC most likely comes of a call through a bad pointer, so the callee has done
-	 * nothing yet. But a return to a bad address looks the same.
+	 * nothing yet. But a return to a bad address looks the same. An unverified rule
+	 * is followed if the fallback has none.
 	 */
 	if ((why == UNWIND_WILD_PC && frame->exact && use_rule(&s.rule, &unwind_arch_entry_rule) &&
 	     !apply(&s)) ||
-	    (use_rule(&s.rule, unwind_arch_fallback(frame, why, &s.rule)) && !apply(&s)))
+	    ((use_rule(&s.rule, unwind_arch_fallback(frame, why, &s.rule)) ||
+	      why == UNWIND_UNVERIFIED) && !apply(&s)))
 		frame->nr_fallbacks++;
 	else
 		frame->done = true;
