@@ -44,7 +44,8 @@ CLANG = "LLVM=-19", "CC=ccache clang-19"
 TYPED = ("kernel/fork.o kernel/trace/bpf_trace.o kernel/bpf/btf.o "
          "kernel/bpf/helpers.o kernel/bpf/verifier.o fs/read_write.o "
          "kernel/bpf/bpf_struct_ops.o net/bpf/% init/init_task.o "
-         "init/version% kernel/sched/core.o kernel/module/main.o kernel/pid.o")
+         "init/version% kernel/sched/core.o kernel/module/main.o "
+         "kernel/module/sysfs.o kernel/pid.o arch/x86/kernel/process.o")
 TYPES = f"CFLAGS_KERNEL=$(if $(filter {TYPED},$@),-g2)",
 
 VARIANT_ARGS = {

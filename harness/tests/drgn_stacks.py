@@ -4,15 +4,32 @@
 The arguments are the dump, and the files of the kernel and its modules.
 """
 
+import itertools
+import mmap
+import re
 import sys
 
 import drgn
 from drgn.helpers.linux.pid import for_each_task
 
-program = drgn.Program()
+# Our x86 kernel has no PCI, and so no ACPI, and cannot hand this to QEMU.
+with open(sys.argv[1], "rb") as file:
+    memory = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+    notes = re.findall(rb"OSRELEASE=\d[^\0]*KERNELOFFSET=[^\0]*", memory)
+
+program = drgn.Program(vmcoreinfo=notes[0])
 program.set_core_dump(sys.argv[1])
 program.load_debug_info(sys.argv[2:])
+
+
+def is_in_kernel(frame):
+    try:
+        return frame.pc >> 63
+    except LookupError:
+        return False
+
+
 for task in for_each_task(program):
-    print(int(task.pid), *(frame.symbol().name
-                           for frame in program.stack_trace(task)
-                           if not frame.is_inline and frame.pc >> 63))
+    frames = itertools.takewhile(is_in_kernel, program.stack_trace(task))
+    print(int(task.pid),
+          *(frame.symbol().name for frame in frames if not frame.is_inline))

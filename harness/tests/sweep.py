@@ -63,6 +63,7 @@ class Judge:
         self.arch = kernel.target.arch
         self.programs = [whole_kernel(kernel.target, kernel.vmlinux),
                          Program(kernel.target, _link_module(kernel, module))]
+        self.imports = output(["nm", "-uj", module]).split()
         self.entry_code = {
             name for pattern in ENTRY_CODE[self.arch]
             for file in kernel.dir.glob(pattern)
@@ -97,8 +98,12 @@ class Judge:
 
     def exception(self, handler, interrupted):
         """A thunk or out-of-line code also has the next frame's exact PC."""
-        vmlinux = self.programs[0]
+        vmlinux, module = self.programs
         if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
+            return True
+        # A PLT goes by the name of the module's last function.
+        if (self.arch == "arm64" and module.addresses[handler]
+                and self._is_among(interrupted, self.imports)):
             return True
         if any(vmlinux.jumps[address] & vmlinux.addresses[interrupted]
                for address in vmlinux.addresses[handler]):

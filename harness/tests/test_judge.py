@@ -12,6 +12,12 @@ from ..judge.record import FORGED, REAL
 # Each change of the tracers adds thousands more.
 FEW = 15_000
 
+# What some samples must have on their stack. arm64 runs a kprobe's copy with
+# all interrupts masked, and its out-of-line code is for other CPUs.
+FEATURES = {"x86_64": ("generated", "detour", "thunk", "tracer"),
+            "arm64": ("generated", "tracer"),
+            "mips": ("generated", "detour", "aside", "tracer")}
+
 ITS = "indirect_target_selection=force"
 NO_SRSO = "spec_rstack_overflow=off"
 
@@ -78,6 +84,7 @@ def check_traces(record, samples):
 def test_workload(kernel, samples, capsys):
     record = judge_workload(kernel, f"judge-{samples}", samples, capsys).record
     assert record.counts["places"] > 3000 and len(record.judged) > 200
+    assert all(record.counts[name] for name in FEATURES[kernel.target.arch])
     assert record.counts["nmis"] > samples / 50 or kernel.target.arch == "mips"
     # A few samples leave the share to chance.
     assert record.reliable_share >= (0.99999 if samples > FEW else 0.9995)

@@ -18,8 +18,9 @@ WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_explain_task", "unwind_find_cfa")
 
 
-# The rest of the series is tests, and what runs in the build.
-UNWINDER = r"(kernel|lib|arch/{})/(?!.*(test|lies|dwarf/|compile/)).*\.[cS]"
+# The rest is tests, what runs in the build, and what only registers rules.
+UNWINDER = (r"(kernel|lib|arch/{})/(?!.*(test|lies|dwarf/|compile/|kprobes/))"
+            r".*\.[cS]")
 
 
 def own_objects(kernel):

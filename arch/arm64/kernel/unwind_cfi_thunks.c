@@ -7,39 +7,47 @@
 #define RET_X10		0xd65f0140
 #define BR_X16		0xd61f0200
 
-static bool read_insn(unsigned long pc, u32 *insn)
+/* Return 0, which is an undefined instruction, if there is none. */
+static noinline u32 read_insn(unsigned long pc)
 {
-	return !aarch64_insn_read((void *)pc, insn);
+	u32 insn = 0;
+
+	aarch64_insn_read((void *)pc, &insn);
+	return insn;
+}
+
+static bool is_add_x16(u32 insn)
+{
+	return (insn & 0xffc003ff) == 0x91000210;
 }
 
 /*
  * A PLT is adrp x16; add x16, x16; br x16. A veneer for erratum 843419 ends differently.
  * Return the target of the one that @pc is in, or 0.
  */
-static unsigned long plt_target(unsigned long pc)
+static noinline unsigned long plt_target(unsigned long pc)
 {
-	for (int i = 0; i < 3; i++, pc -= AARCH64_INSN_SIZE) {
-		u32 adrp, add, br;
+	u32 adrp, add;
 
-		if (read_insn(pc, &adrp) && (adrp & 0x9f00001f) == 0x90000010 &&
-		    read_insn(pc + 4, &add) && (add & 0xffc003ff) == 0x91000210 &&
-		    read_insn(pc + 8, &br) && br == BR_X16)
-			return ALIGN_DOWN(pc, SZ_4K) + aarch64_insn_adrp_get_offset(adrp) +
-			       aarch64_insn_decode_immediate(AARCH64_INSN_IMM_12, add);
-	}
-	return 0;
+	pc -= read_insn(pc) == BR_X16 ? 8 : is_add_x16(read_insn(pc)) ? 4 : 0;
+	adrp = read_insn(pc);
+	add = read_insn(pc + 4);
+	if ((adrp & 0x9f00001f) != 0x90000010 || !is_add_x16(add) || read_insn(pc + 8) != BR_X16)
+		return 0;
+	return ALIGN_DOWN(pc, SZ_4K) + aarch64_insn_adrp_get_offset(adrp) +
+	       aarch64_insn_decode_immediate(AARCH64_INSN_IMM_12, add);
 }
 
 /* Out-of-line code ends with a B. Return its target, or 0. */
-static unsigned long next_jump(unsigned long pc)
+static noinline unsigned long next_jump(unsigned long pc)
 {
-	u32 insn;
+	for (int i = 0; i < UNWIND_MAX_TO_JUMP; i++) {
+		u32 insn = read_insn(pc);
 
-	for (int i = 0; i < UNWIND_MAX_TO_JUMP && read_insn(pc, &insn); i++) {
 		if (aarch64_insn_is_b(insn))
 			return pc + aarch64_get_branch_offset(insn);
 		/* A kprobe may have taken its place. */
-		if (aarch64_insn_is_brk(insn))
+		if (!insn || aarch64_insn_is_brk(insn))
 			break;
 		pc += AARCH64_INSN_SIZE;
 	}
@@ -50,14 +58,14 @@ static unsigned long next_jump(unsigned long pc)
 static unsigned long return_to_x10(const struct unwind_frame_info *frame)
 {
 	unsigned long x10 = 0;
-	u32 insn;
 
-	if (read_insn(UNW_PC(frame), &insn) && insn == RET_X10)
+	if (read_insn(UNW_PC(frame)) == RET_X10)
 		unwind_cfi_read_saved(frame, frame->entry_regs, offsetof(struct pt_regs, regs[10]),
 				      &x10);
 	return x10;
 }
 
+/* To save stack, the two searches are not inlined. */
 bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind_rule *rule)
 {
 	unsigned long target;

@@ -133,6 +133,9 @@ const char *make_table(const struct code *code, const struct unwind_target *targ
 /* store.c */
 const char *store_table(const struct image *image, int fd, const void *table, size_t size);
 
+/* debug_frame.c */
+const char *print_debug_frame(const struct code *code);
+
 /* stats.c */
 void print_stats(const struct code *code);
 

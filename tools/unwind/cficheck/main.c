@@ -3,6 +3,7 @@
  * cficheck FILE		check the CFI of vmlinux or a module, and put its table in it
  * cficheck --size FILE		change nothing, warn of nothing, and print the table's size
  * cficheck --stats FILE	change nothing, and list the code that is not verified
+ * cficheck --debug-frame FILE	change nothing, and print vmlinux's CFI as a .debug_frame
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -57,6 +58,7 @@ int main(int argc, char **argv)
 {
 	bool stats = argc == 3 && !strcmp(argv[1], "--stats");
 	bool only_size = argc == 3 && !strcmp(argv[1], "--size");
+	bool debug_frame = argc == 3 && !strcmp(argv[1], "--debug-frame");
 	const char *path = argv[argc - 1], *error;
 	struct image image;
 	struct code code;
@@ -64,13 +66,13 @@ int main(int argc, char **argv)
 	void *file;
 	int fd;
 
-	if ((argc != 2 && !stats && !only_size) || *path == '-')
-		errx(2, "usage: cficheck [--size | --stats] FILE");
+	if ((argc != 2 && !stats && !only_size && !debug_frame) || *path == '-')
+		errx(2, "usage: cficheck [--size | --stats | --debug-frame] FILE");
 
 	fd = open(path, argc == 2 ? O_RDWR : O_RDONLY);
 	file = map_file(path, fd, &size);
 	error = image_open(&image, path, file, size);
-	image.quiet = only_size;
+	image.quiet = only_size || debug_frame;
 	if (!error)
 		error = code_open(&code, &image);
 	if (!error && stats && !isa)
@@ -78,11 +80,15 @@ int main(int argc, char **argv)
 	if (error)
 		errx(1, "%s: %s", path, error);
 
-	check_functions(&code);
-	if (stats)
-		print_stats(&code);
-	else
-		error = output_table(&code, fd, only_size);
+	if (debug_frame) {
+		error = print_debug_frame(&code);
+	} else {
+		check_functions(&code);
+		if (stats)
+			print_stats(&code);
+		else
+			error = output_table(&code, fd, only_size);
+	}
 	if (error)
 		errx(1, "%s: %s", path, error);
 
