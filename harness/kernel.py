@@ -41,11 +41,14 @@ LACKS: dict[str, set[str]] = {
 
 CLANG = "LLVM=-19", "CC=ccache clang-19"
 # -g1 has no types. These files have all that BPF and dump readers need.
-TYPED = ("kernel/fork.o kernel/trace/bpf_trace.o kernel/bpf/btf.o "
-         "kernel/bpf/helpers.o kernel/bpf/verifier.o fs/read_write.o "
-         "kernel/bpf/bpf_struct_ops.o net/bpf/% init/init_task.o "
-         "init/version% kernel/sched/core.o kernel/module/main.o "
-         "kernel/module/sysfs.o kernel/pid.o arch/x86/kernel/process.o")
+TYPED = """
+    arch/x86/kernel/cpu/common.o arch/x86/kernel/process.o fs/namespace.o
+    fs/read_write.o init/init_task.o init/version% kernel/bpf/bpf_struct_ops.o
+    kernel/bpf/btf.o kernel/bpf/helpers.o kernel/bpf/verifier.o kernel/fork.o
+    kernel/irq/irqdesc.o kernel/module/main.o kernel/module/sysfs.o
+    kernel/pid.o kernel/printk/printk.o kernel/sched/core.o
+    kernel/trace/bpf_trace.o lib/maple_tree.o mm/page_alloc.o mm/slub.o
+    mm/sparse.o mm/vmalloc.o net/bpf/%""".replace("\n", "")
 TYPES = f"CFLAGS_KERNEL=$(if $(filter {TYPED},$@),-g2)",
 
 VARIANT_ARGS = {

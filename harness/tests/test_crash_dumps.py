@@ -59,10 +59,12 @@ def test_drgn(kernel, module, folder, printed):
         assert names == tasks[pid].frames
 
 
-def test_crash(kernel, module, folder, printed):
-    """It has no use for CFI. The manual says what that leaves."""
+@pytest.mark.targets("x86_64")
+def test_crash(kernel, folder, printed):
+    """It reads no CFI, and so may show more frames than there are."""
     panicked, tasks = printed
     text = output([*trixie.command("crash"), "-s", "--kaslr", "auto",
                    kernel.vmlinux, folder / "vmcore"],
                   stdin=f"bt {panicked}\nquit\n")
-    print(text)
+    names = re.findall(r"(?:#\d+ \[\w+\]|exception RIP:) (\w+)", text)
+    assert traces.in_order(tasks[panicked].starting_at("panic"), names), text
