@@ -18,8 +18,7 @@ struct unwind_jit_row {
 struct unwind_jit_code {
 	struct list_head list;
 	struct rcu_head rcu;
-	unsigned long start;
-	u32 size;
+	unsigned long start, size;
 	u32 nr_rows;			/* the first is at offset 0 */
 	struct unwind_jit_row rows[];
 };

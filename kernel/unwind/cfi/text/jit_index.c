@@ -44,7 +44,7 @@ static struct unwind_jit_code removed;
 	     granule <= ((start) + (size) - 1) >> GRANULE_SHIFT; granule++)
 
 #define for_each_probe(i, index, granule) \
-	for (u32 i = hash_32(granule, (index)->bits);; i = (i + 1) & (index)->mask)
+	for (size_t i = hash_32(granule, (index)->bits);; i = (i + 1) & (index)->mask)
 
 static __always_inline const struct unwind_jit_row *row_at(const struct unwind_jit_code *code,
 							   u32 offset)
@@ -59,7 +59,7 @@ static __always_inline const struct unwind_jit_row *row_at(const struct unwind_j
 }
 
 /* The caller has preemption off, which is all that RCU needs. */
-static __always_inline const struct unwind_jit_row *find_row(unsigned long pc)
+static __always_inline const struct unwind_jit_code *find_code(unsigned long pc)
 {
 	const struct jit_index *index = rcu_dereference_raw(jit_index);
 
@@ -69,25 +69,23 @@ static __always_inline const struct unwind_jit_row *find_row(unsigned long pc)
 	for_each_probe(i, index, pc >> GRANULE_SHIFT) {
 		const struct unwind_jit_code *code = rcu_dereference_raw(index->slots[i]);
 
-		if (!code)
-			return NULL;
-		if (pc - code->start < code->size)
-			return row_at(code, pc - code->start);
+		if (!code || pc - code->start < code->size)
+			return code;
 	}
 }
 
 const struct unwind_step *unwind_jit_step(unsigned long pc)
 {
-	const struct unwind_jit_row *row = find_row(pc);
+	const struct unwind_jit_code *code = find_code(pc);
 
-	return row ? &row->step : NULL;
+	return code ? &row_at(code, pc - code->start)->step : NULL;
 }
 
 const struct unwind_rule *unwind_jit_rule(unsigned long pc)
 {
-	const struct unwind_jit_row *row = find_row(pc);
+	const struct unwind_jit_code *code = find_code(pc);
 
-	return row ? &row->rule : NULL;
+	return code ? &row_at(code, pc - code->start)->rule : NULL;
 }
 
 static size_t nr_granules(const struct unwind_jit_code *code)

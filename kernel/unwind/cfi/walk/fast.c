@@ -55,28 +55,24 @@ static __always_inline const struct unwind_step *first_step(const struct unwind_
 }
 
 /*
- * Find the step at the return address @pc of a frame with @sp, or return NULL if no rule
- * covers it. An address that has a step is text, which is all there is to check.
+ * @pc is the return address of a frame with @sp, and is not in @text. Find its step, or
+ * return NULL if no rule covers it.
  *
  * Generated code leaves @text as it is, as it mostly returns to the text that it called.
  */
-static __always_inline const struct unwind_step *next_step(struct mapped_text *text,
-							   unsigned long pc, unsigned long sp)
+static __always_inline const struct unwind_step *step_elsewhere(struct mapped_text *text,
+								unsigned long pc, unsigned long sp)
 {
-	if (unlikely(pc - text->after_start >= text->size)) {
-		struct unwind_region region = unwind_core_region();
+	struct unwind_region region = unwind_core_region();
 
-		if (!unwind_in_core_region(pc - 1)) {
-			const struct unwind_step *step = unwind_jit_step(pc - 1);
+	if (!unwind_in_core_region(pc - 1)) {
+		const struct unwind_step *step = unwind_jit_step(pc - 1);
 
-			if (step)
-				return step;
-			region = unwind_cfi_find_other_region(pc - 1, sp);
-		}
-		if (!map_text(text, region))
-			return NULL;
+		if (step)
+			return step;
+		region = unwind_cfi_find_other_region(pc - 1, sp);
 	}
-	return find_step(text, pc - text->after_start);
+	return map_text(text, region) ? find_step(text, pc - text->after_start) : NULL;
 }
 
 /* An exception, whose pt_regs has the PC at caller->pc_slot. That may be on another stack. */
@@ -191,7 +187,6 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 
 	for (;;) {
 		const unsigned long *cfa = sp + step->rise;
-		const struct unwind_step *caller_step;
 		unsigned long pc;
 
 		if (unlikely(!step->rise)) {
@@ -208,12 +203,20 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 		if (unlikely(unwind_is_hook(pc)))
 			break;
 
-		caller_step = next_step(text, pc, (unsigned long)cfa);
-		if (unlikely(!caller_step))
-			break;
+		/* An address that has a step is text, which is all there is to check. */
+		if (likely(pc - text->after_start < text->size)) {
+			fp = step->fp ? cfa - step->fp : fp;
+			step = find_step(text, pc - text->after_start);
+		} else {
+			const struct unwind_step *found = step_elsewhere(text, pc, (long)cfa);
+
+			if (!found)
+				break;
+			fp = step->fp ? cfa - step->fp : fp;
+			step = found;
+		}
 
 		sp = cfa;
-		fp = step->fp ? cfa - step->fp : fp;
 		if (likely(next != end)) {
 			*next++ = pc;
 		} else {
@@ -223,7 +226,6 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 				return NULL;
 			end = sink->end;
 		}
-		step = caller_step;
 	}
 
 	if (UNW_SP(frame) != (unsigned long)sp) {
