@@ -49,7 +49,11 @@ static struct unwind_jit_code removed;
 static __always_inline const struct unwind_jit_row *row_at(const struct unwind_jit_code *code,
 							   u32 offset)
 {
-	const struct unwind_jit_row *row = code->rows;
+	const struct unwind_jit_row *row = code->rows, *middle = &row[code->nr_rows / 2];
+
+	/* Calls are made from between a prologue and an epilogue. */
+	if (likely(code->nr_rows > 2 && middle[0].offset <= offset && offset < middle[1].offset))
+		return middle;
 
 	for (u32 nr = code->nr_rows; nr > 1; nr -= nr / 2) {
 		if (row[nr / 2].offset <= offset)
