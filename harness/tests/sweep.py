@@ -101,6 +101,9 @@ class Judge:
         vmlinux, module = self.programs
         if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
             return True
+        # A kprobe's copy of an instruction has no name.
+        if handler.startswith("0x"):
+            return True
         # A PLT goes by the name of the module's last function.
         if (self.arch == "arm64" and module.addresses[handler]
                 and self._is_among(interrupted, self.imports)):

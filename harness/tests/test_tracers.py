@@ -68,9 +68,7 @@ def test_known_chain(kernel, sampled, name, capsys):
     hits = re.findall(r"sampled_\w+ +(\d+)", console.after(HITS))
     assert sum(int(count) > 100 for count in hits) == (
         len(NESTED) if "ret" in name else 0), hits
-    # MIPS takes interrupts while it handles a probe, and x86 has retpolines.
-    share = 0.75 if kernel.target.arch == "mips" and "ret" in name else 0.99
-    assert found["reliable"] > share * SAMPLES
+    assert found["reliable"] == SAMPLES
 
 
 @pytest.mark.slow

@@ -31,9 +31,6 @@ def causes(kernel):
             found["verified"][""] = int(count)
         elif cause in ("unknown", "no-cfi") and VECTORS.fullmatch(symbol):
             found["vectors"][symbol] += int(count)
-        elif cause == "stub" and symbol.endswith("_text_end"):
-            # .fixup has no symbol of its own, and follows the other text.
-            found["fixup"][symbol] += int(count)
         elif cause != "total":
             found[cause][symbol] += int(count)
     return found
@@ -43,7 +40,7 @@ def report_share(kernel, capsys):
     found = causes(kernel)
     totals = {cause: counts.total() for cause, counts in found.items()}
     counted = sum(count for cause, count in totals.items()
-                  if cause not in ("vectors", "fixup"))
+                  if cause != "vectors")
     with capsys.disabled():
         print(f"\n{kernel.name}: {totals['verified'] / counted:.3%} verified")
         for cause, counts in found.items():
