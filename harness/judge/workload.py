@@ -40,7 +40,7 @@ def return_probed(kernel: Kernel) -> list[str]:
     return names if kernel.target.arch == "mips" else names + tail_call
 
 
-def _instructions(kernel: Kernel, function: str) -> list[int]:
+def instructions(kernel: Kernel, function: str) -> list[int]:
     """The offsets of those that may be probed."""
     listing = output([f"{kernel.target.cross}objdump", "--no-show-raw-insn",
                       f"--disassemble={function}", kernel.vmlinux])
@@ -56,10 +56,10 @@ def _instructions(kernel: Kernel, function: str) -> list[int]:
 def _probes(kernel: Kernel) -> list[str]:
     events = [*(f"r:{name} {name}" for name in return_probed(kernel)),
               *(f"p:at_{offset} {PROBED_THROUGHOUT}+{offset}"
-                for offset in _instructions(kernel, PROBED_THROUGHOUT)),
+                for offset in instructions(kernel, PROBED_THROUGHOUT)),
               # x86 turns a probe that has no neighbours into a jump.
               *(f"p:alone_{offset} vfs_read+{offset}"
-                for offset in _instructions(kernel, "vfs_read")[4::8])]
+                for offset in instructions(kernel, "vfs_read")[4::8])]
     return [f"{ADD_PROBE} {event}" for event in events]
 
 

@@ -139,8 +139,9 @@ def test_while_programs_come_and_go(target, capsys):
 @pytest.mark.slow
 @pytest.mark.targets("x86_64", "arm64")
 def test_bpftrace(kernel, capsys):
-    probes = ("kprobe:ksys_write", "kprobe:ksys_read+8", "kretprobe:ksys_read",
-              "kfunc:vfs_write", "kretfunc:vfs_read")
+    inside = workload.instructions(kernel, "ksys_read")[6]
+    probes = ("kprobe:ksys_write", f"kprobe:ksys_read+{inside}",
+              "kretprobe:ksys_read", "kfunc:vfs_write", "kretfunc:vfs_read")
     program = ",".join(probes) + " { @[probe] = count(); @stack = kstack(2) }"
     stop = "bash pkill -INT bpftrace; pidwait bpftrace || :; grep @ /said"
     result = trial.run(

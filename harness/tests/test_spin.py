@@ -60,8 +60,11 @@ def test_code_without_cfi(kernel, console, kind, function):
     assert traces.ends_in_syscall(kernel, dump.frames) and not dump.verdict
 
 
-@pytest.mark.parametrize("function", ["unwind_jit_row",
-                                      "unwind_jit_index_add"])
+@pytest.mark.parametrize("function", [
+    "unwind_jit_row",
+    # MIPS has a kprobe from boot on, and so an index with room in it.
+    pytest.param("unwind_jit_index_add",
+                 marks=pytest.mark.arch("x86_64", "arm64"))])
 def test_a_program_runs_without_memory_for_its_rules(kernel, function):
     """Each allocation that `function` makes fails."""
     start, end = next(

@@ -19,8 +19,8 @@ WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
 
 
 # The rest is tests, what runs in the build, and what only registers rules.
-UNWINDER = (r"(kernel|lib|arch/{})/(?!.*(test|lies|dwarf/|compile/|kprobes/))"
-            r".*\.[cS]")
+UNWINDER = (r"(kernel|lib|arch/{})/"
+            r"(?!.*(test|lies|dwarf/|compile/|kprobes/|net/)).*\.[cS]")
 
 
 def own_objects(kernel):
