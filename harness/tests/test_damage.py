@@ -12,7 +12,7 @@ import pytest
 from . import kunit, sweep, traces
 from .. import elf, kernel as kernels, qemu
 from ..process import output
-from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TEST_PARAMETERS, TRACING
+from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TEST_PARAMETERS
 
 UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
