@@ -8,7 +8,7 @@ import pytest
 from . import traces
 from .test_damage import boot
 from .test_ftrace import CHAIN, starts
-from .. import kernel as kernels, userland
+from .. import kernel as kernels, qemu, userland
 
 pytestmark = [pytest.mark.slow, pytest.mark.targets("x86_64", "arm64")]
 
@@ -43,7 +43,7 @@ def test_bpf_exception(log):
 @pytest.mark.arch("x86_64")
 def test_no_exceptions_without_the_tables(kernel):
     """bpf_throw() would not find its caller, and crash."""
-    log = boot(kernel, "bpf-off", ["bpf"], cmdline="stack_unwind=off").text
+    log = qemu.boot(kernel, "off", ["bpf"], cmdline="stack_unwind=off").text
     assert re.search("guest: error: .* 524", log), log     # ENOTSUPP
 
 
