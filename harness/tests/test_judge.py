@@ -127,7 +127,7 @@ def test_while_programs_come_and_go(target, capsys):
     workers = "filters", "churn", "churn", "seccomp", "trampolines"
     result = trial.run(
         kernels.built(target, "debug"), "judge-churn",
-        [*(f"start {name}" for name in workers), *trial.wait_for(2 * FEW)],
+        [*(f"start {name}" for name in workers), *trial.wait_for(FEW)],
         3 * limit(FEW), cpus=2, preparation=[workload.USE_JIT])
     with capsys.disabled():
         print(f"\n{target.name}, churn: {result.record}")

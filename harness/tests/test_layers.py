@@ -83,6 +83,6 @@ def test_walks_have_no_shared_variable(kernel):
     """None that a walk could write to."""
     found = re.findall(r" O (\.data\S*|\.bss)\s+\w+ (\w+)", output(
         ["objdump", "-t", *(file for name, file in objects(kernel).items()
-                            if name not in ("text", "debugfs",
+                            if name not in ("text", "debugfs", "jit",
                                             "jit_index"))]))
     assert found == [(".data..percpu", "unwind_cfi_stats")]

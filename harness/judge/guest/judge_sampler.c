@@ -19,10 +19,12 @@
 #include "message.h"
 #include "target.h"
 
+/* Under KASAN the samples would leave the workload no time. */
+#define SLOWDOWN		(IS_ENABLED(CONFIG_KASAN) ? 10 : 1)
 /* The workload runs for 3,000 to 12,000 instructions between two ticks of the timer. */
-#define MIN_INTERVAL_NS		(100 * NSEC_PER_USEC)
+#define MIN_INTERVAL_NS		(SLOWDOWN * 100 * NSEC_PER_USEC)
 /* The emulated PMU counts a cycle a nanosecond. */
-#define NMI_PERIOD		(3 * NSEC_PER_MSEC + 7)
+#define NMI_PERIOD		(SLOWDOWN * 3 * NSEC_PER_MSEC + 7)
 
 #if defined(CONFIG_X86)
 #define MARKER	"nopl " __stringify(MARKER_X86) "(%%rax)"

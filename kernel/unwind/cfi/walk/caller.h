@@ -78,7 +78,7 @@ static __always_inline enum unwind_verdict unwind_check_sp(const struct unwind_f
 }
 
 static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_info *frame,
-							   struct unwind_caller *caller)
+							   struct unwind_caller *caller, bool fast)
 {
 	unsigned long *pc = &UNW_PC(caller);
 
@@ -88,7 +88,8 @@ static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_i
 	/* An exact PC at a hook is a return that the tracer has yet to handle. */
 	if (unlikely(unwind_is_hook(*pc))) {
 		caller->exact = false;
-		*pc = unwind_cfi_unhook(frame, caller->regs);
+		/* The fast stepper has too large a frame to call this. */
+		*pc = fast ? 0 : unwind_cfi_unhook(frame, caller->regs);
 		if (!*pc)
 			return UNWIND_LOST_RETURN;
 	}
@@ -100,7 +101,7 @@ static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_i
 
 /* Make both checks, once the architecture has had its say about an exception. */
 static __always_inline enum unwind_verdict unwind_check(struct unwind_frame_info *frame,
-							struct unwind_caller *caller)
+							struct unwind_caller *caller, bool fast)
 {
 	enum unwind_verdict why;
 
@@ -110,7 +111,7 @@ static __always_inline enum unwind_verdict unwind_check(struct unwind_frame_info
 		if (why)
 			unwind_set_verdict(frame, why);
 	}
-	return unwind_check_sp(frame, caller) ?: unwind_check_pc(frame, caller);
+	return unwind_check_sp(frame, caller) ?: unwind_check_pc(frame, caller, fast);
 }
 
 static __always_inline void unwind_note_origin(struct unwind_frame_info *frame,
