@@ -42,7 +42,8 @@ def files(kernel, module, linux, tmp_path_factory):
     if kernel.target.arch == "x86_64":
         demo("tables", "-fasynchronous-unwind-tables")
     else:
-        demo("no-tables", "-fno-asynchronous-unwind-tables -fno-unwind-tables")
+        demo("no-tables",
+             "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables")
     return {file.stem: file for file in folder.iterdir()}
 
 
