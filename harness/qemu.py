@@ -30,6 +30,7 @@ STALE_BREAKPOINT = re.compile(r"Oops: int3(?s:.*?)\nCode: .* (?!cc)\w\w <")
 DEBUGFS = "/sys/kernel/debug"
 TRACING = "/sys/kernel/tracing"
 STATS = f"cat {DEBUGFS}/unwind_stats"
+USE_JIT = "write /proc/sys/net/core/bpf_jit_enable 1"
 LOAD = "insmod /unwind_demo.ko"
 ACTION = f"write {DEBUGFS}/unwind_demo"
 TEST_PARAMETERS = "/sys/module/unwind_test/parameters"

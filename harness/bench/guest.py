@@ -109,8 +109,8 @@ def _in_a_module(built: kernel.Kernel) -> Figures:
 def _with_programs(built: kernel.Kernel) -> Figures:
     module = built.build_modules(
         "bench", sources=HARNESS / "guest/bench") / "bench_jit.ko"
-    log = _boot(built, "jit", ["write /proc/sys/net/core/bpf_jit_enable 1",
-                               f"insmod /{module.name}"], [module])
+    log = _boot(built, "jit", [qemu.USE_JIT, f"insmod /{module.name}"],
+                [module])
     figures = {PROGRAM: _result(log, "programs")["ns"],
                FRAME_BESIDE_JIT: _per_frame(log, "module"),
                "  a short trace in a module then":

@@ -38,9 +38,8 @@ class Record:
         # Verdict and function, for samples that came by chance.
         self.unreliable: Counter[tuple[str, str]] = Counter()
         # Verdict and place, for any sample that was taken in, or is put down
-        # to, code with one of the FEATURES; and for other tasks' traces.
+        # to, code with one of the FEATURES.
         self.inexact: Counter[tuple[str, str]] = Counter()
-        self.blocked: Counter[tuple[str, str]] = Counter()
         # Returns that the judge could not account for.
         self.lost: Counter[str] = Counter()
         # Instructions that are aimed at, and ran while an interrupt could be
@@ -82,8 +81,6 @@ class Record:
             place = self._name(blamed)
             if how == "chance":
                 self.unreliable[verdict, place.partition("+")[0]] += 1
-            if how == "blocked":
-                self.blocked[verdict, place] += 1
             if kind == "special":
                 self.inexact[verdict, place] += 1
         elif what == "lost":

@@ -6,7 +6,7 @@ import re
 from .trial import wait_for
 from ..kernel import Kernel
 from ..process import output
-from ..qemu import TRACING
+from ..qemu import TRACING, USE_JIT
 
 # vfs_*, vma_*, folio_*, tcp_*, ip_*, target_* and more. This is one pattern
 # because each takes long to set. If the timer's own path were traced too, the
@@ -18,7 +18,6 @@ PROBED_THROUGHOUT = "ksys_write"
 
 # The kernel refuses a probe on some instructions, such as a delay slot.
 ADD_PROBE = f"append {TRACING}/kprobe_events"
-USE_JIT = "write /proc/sys/net/core/bpf_jit_enable 1"
 PROBE_HITS = f"cat {TRACING}/kprobe_profile"
 
 

@@ -15,9 +15,9 @@ from drgn.helpers.linux.pid import for_each_task
 # Our x86 kernel has no PCI, and so no ACPI, and cannot hand this to QEMU.
 with open(sys.argv[1], "rb") as file:
     memory = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-    notes = re.findall(rb"OSRELEASE=\d[^\0]*KERNELOFFSET=[^\0]*", memory)
+    note = re.search(rb"OSRELEASE=\d[^\0]*KERNELOFFSET=[^\0]*", memory)[0]
 
-program = drgn.Program(vmcoreinfo=notes[0])
+program = drgn.Program(vmcoreinfo=note)
 program.set_core_dump(sys.argv[1])
 program.load_debug_info(sys.argv[2:])
 

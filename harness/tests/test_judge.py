@@ -66,11 +66,15 @@ def check_work_was_done(kernel, console):
                if name.startswith("at_")) >= 10, hits
 
 
-def check_traces(record, samples):
+def check_exact(record):
     assert not record.wrong, record.mistakes()
     assert not record.lost
     assert not record.inexact
     assert not record.unjudged
+
+
+def check_traces(record, samples):
+    check_exact(record)
     assert record.counts["samples"] >= samples
     assert all(record.counts[f"{kind}-right"] > 100 for kind in REAL)
     assert all(record.caught_share(kind) >= 0.999 for kind in FORGED), \
@@ -115,8 +119,7 @@ def judge_worker(kernel, worker, samples, **options):
 
 
 def check_generated_code(record):
-    assert not record.wrong, record.mistakes()
-    assert not record.lost and not record.inexact and not record.unjudged
+    check_exact(record)
     assert record.counts["generated-reliable"] > 1000
 
 
@@ -128,7 +131,7 @@ def test_while_programs_come_and_go(target, capsys):
     result = trial.run(
         kernels.built(target, "debug"), "judge-churn",
         [*(f"start {name}" for name in workers), *trial.wait_for(FEW)],
-        3 * limit(FEW), cpus=2, preparation=[workload.USE_JIT])
+        3 * limit(FEW), cpus=2, preparation=[qemu.USE_JIT])
     with capsys.disabled():
         print(f"\n{target.name}, churn: {result.record}")
     assert not re.search("WARNING:|BUG|Oops|guest: error", result.console.text)

@@ -21,8 +21,7 @@ KINDS = {"x86_64": ["frame", "filter", "thunk"],
 def spin(kernel, script, cmdline=""):
     folder = kernel.build_modules("spin", sources=HARNESS / "guest/spin")
     return qemu.boot(
-        kernel, "spin", ["write /proc/sys/net/core/bpf_jit_enable 1",
-                         "insmod /spin.ko", *script],
+        kernel, "spin", [qemu.USE_JIT, "insmod /spin.ko", *script],
         [folder / "spin.ko"], cmdline, cpus=1, icount=True)
 
 
