@@ -3,6 +3,7 @@
 #define GUEST_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 
 #define MAX_FRAMES	40
 
@@ -23,7 +24,7 @@ int run_interactive_bash(void);
 int show_perf_callchains(const char *event);
 int time_allocations(void);
 int time_insmod(const char *path, const char *name);
-int start_worker(const char *name);
+int start_worker(const char *name, bool warm);
 void stop_workers(void);
 
 #endif

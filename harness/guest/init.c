@@ -171,7 +171,7 @@ static int run(char *rest)
 	if (!strcmp(command, "time-insmod"))
 		return time_insmod(first, rest ?: "");
 	if (!strcmp(command, "start"))
-		return start_worker(first);
+		return start_worker(first, rest && !strcmp(rest, "warm"));
 	if (!strcmp(command, "await"))
 		return await_number(first, atol(rest ?: "0"));
 	errno = EINVAL;

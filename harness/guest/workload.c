@@ -171,8 +171,11 @@ static const struct {
 	{ "livepatch", livepatch_round },
 };
 
-/* It goes on in the background until stop_workers(), and then says how far it got. */
-int start_worker(const char *name)
+/*
+ * It goes on in the background until stop_workers(), and then says how far it got. With @warm,
+ * first wait for one round, which does whatever the worker has to set up.
+ */
+int start_worker(const char *name, bool warm)
 {
 	unsigned int i = 0, rounds = 0;
 
@@ -182,6 +185,8 @@ int start_worker(const char *name)
 			return -1;
 	}
 	if (mknod("/working", S_IFREG, 0) && errno != EEXIST)
+		return -1;
+	if (warm && workers[i].round())
 		return -1;
 	if (fork())
 		return 0;

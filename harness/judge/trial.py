@@ -56,10 +56,15 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
     folder = shared.own(kernel.dir / "trials" / name)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "map").write_text(layout.map)
+    # Under KASAN, samples and the kernel's tick would leave the workload no
+    # time. With a faster CPU, both come after more instructions.
+    faster = 3 if "CONFIG_KASAN" in kernel.options else 0
     options = [str(_plugin()), f"map={folder / 'map'}",
+               f"slowdown={1 << faster}",
                f"out={folder / 'record'}", *([] if aim else ["aim=off"])]
     arguments = ["-plugin", ",".join(word.replace(",", ",,")
-                                     for word in options)]
+                                     for word in options),
+                 "-icount", f"shift={qemu.ICOUNT_SHIFT - faster}"]
 
     walk = layout.by_name["stack_trace_save_tsk_reliable"]
     console = qemu.boot(

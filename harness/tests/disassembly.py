@@ -66,6 +66,8 @@ class Program:
         self.starts = sorted(self.names)
         self.jumps, self.calls = defaultdict(set), defaultdict(set)
         self.runs_on = defaultdict(set)
+        # On x86, the functions that an indirect call or jump may lead into.
+        self.landings = set()
         self._read_code(target, instructions.__wrapped__(target, file))
         for name, addresses in self.addresses.items():
             for address in addresses if PATCHED.match(name) else ():
@@ -98,6 +100,8 @@ class Program:
                     self.runs_on[function].add(address)
                 function, runs_on = address, True
 
+            if insn == "endbr64":
+                self.landings.add(function)
             edges, to, is_last, is_filler = effect(insn)
             if edges is not None:
                 edges[function].add(to)

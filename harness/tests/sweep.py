@@ -59,8 +59,9 @@ def _link_module(kernel, module):
 
 
 class Judge:
-    def __init__(self, kernel, module):
+    def __init__(self, kernel, module, probed=()):
         self.arch = kernel.target.arch
+        self.probed = probed
         self.programs = [whole_kernel(kernel.target, kernel.vmlinux),
                          Program(kernel.target, _link_module(kernel, module))]
         self.imports = output(["nm", "-uj", module]).split()
@@ -100,10 +101,11 @@ class Judge:
         """A thunk or out-of-line code also has the next frame's exact PC."""
         vmlinux, module = self.programs
         if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
-            return True
+            return any(program.addresses[interrupted] & program.landings
+                       for program in self.programs)
         # A kprobe's copy of an instruction has no name.
         if handler.startswith("0x"):
-            return True
+            return interrupted in self.probed
         # A PLT goes by the name of the module's last function.
         if (self.arch == "arm64" and module.addresses[handler]
                 and self._is_among(interrupted, self.imports)):

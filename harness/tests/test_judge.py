@@ -71,6 +71,7 @@ def check_exact(record):
     assert not record.lost
     assert not record.inexact
     assert not record.unjudged
+    assert not record.counts["blocked-unreliable"]
 
 
 def check_traces(record, samples):
@@ -127,15 +128,16 @@ def check_generated_code(record):
 @pytest.mark.targets("x86_64", "arm64")
 def test_while_programs_come_and_go(target, capsys):
     """On two CPUs, under KASAN and lockdep."""
-    workers = "filters", "churn", "churn", "seccomp", "trampolines"
+    workers = "trampolines", "filters", "seccomp", "churn", "churn"
     result = trial.run(
-        kernels.built(target, "debug"), "judge-churn",
-        [*(f"start {name}" for name in workers), *trial.wait_for(FEW)],
-        3 * limit(FEW), cpus=2, preparation=[qemu.USE_JIT])
+        kernels.built(target, "debug"), "judge-churn", trial.wait_for(FEW),
+        3 * limit(FEW), cpus=2, preparation=[
+            qemu.USE_JIT, *(f"start {name} warm" for name in workers)])
     with capsys.disabled():
         print(f"\n{target.name}, churn: {result.record}")
     assert not re.search("WARNING:|BUG|Oops|guest: error", result.console.text)
-    assert int(re.search(r"churn: (\d+) rounds", result.console.text)[1]) > 5
+    rounds = re.findall(r"worker \w+: (\d+) rounds", result.console.text)
+    assert len(rounds) == len(workers) and min(map(int, rounds)) > 5
     check_generated_code(result.record)
 
 

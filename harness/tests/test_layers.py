@@ -10,6 +10,8 @@ from ..settings import CHECKOUT
 
 CORE = CHECKOUT / "kernel/unwind/cfi"
 MAX_LINES = 3100
+# The index of generated code, which changes only under its mutex.
+INDEX = "index_lock", "jit_index", "all_code", "nr_live", "removed"
 # The kernel's own files that have a part of the unwinder.
 HOSTS = ("init/main.c", "kernel/module/main.c", "kernel/stacktrace.c",
          "include/linux/module.h")
@@ -83,6 +85,6 @@ def test_walks_have_no_shared_variable(kernel):
     """None that a walk could write to."""
     found = re.findall(r" O (\.data\S*|\.bss)\s+\w+ (\w+)", output(
         ["objdump", "-t", *(file for name, file in objects(kernel).items()
-                            if name not in ("text", "debugfs", "jit",
-                                            "jit_index"))]))
-    assert found == [(".data..percpu", "unwind_cfi_stats")]
+                            if name not in ("text", "debugfs", "jit"))]))
+    assert [(section, name) for section, name in found
+            if name not in INDEX] == [(".data..percpu", "unwind_cfi_stats")]

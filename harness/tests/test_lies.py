@@ -61,6 +61,11 @@ def check(kernel, log):
     assert results(log) == (True, True, True), log
     assert verdicts(log) == (CORRECTED if is_x86 else
                              {**CAUGHT, "beside an empty FDE": "reliable"})
+    # The fallback takes the place of a false rule. Reading the prologue, as
+    # that of MIPS does, cannot show that SP has moved since.
+    if not is_x86:
+        assert re.findall(r"# test_lie: (.*): .*, wrong", log) == (
+            ["inline asm moves SP"] if kernel.target.arch == "mips" else [])
 
 
 def test_in_a_module(kernel):

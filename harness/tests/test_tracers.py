@@ -73,16 +73,17 @@ def test_known_chain(kernel, sampled, name, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["function", "function_graph"])
-def test_workload(kernel, module, judge, name):
+def test_workload(kernel, module, name):
     # With the timer's own path traced, so slow a guest would do no work.
     traced = "vfs_* *_write_iter tcp_* ip_* sock_* *fault* *folio* *vma* *mod*"
+    probed = "tcp_sendmsg", "tcp_sendmsg_locked"
     script = sweep.workload(("fork", "network", "module"),
                             f"await {TEST_PARAMETERS}/sweep_samples 10000")
     console = qemu.boot(
         kernel, f"sweep-{name}",
-        [*return_probes(["tcp_sendmsg", "tcp_sendmsg_locked"]),
-         *tracer(name, traced), *script], [module], cpus=1, icount=True)
+        [*return_probes(probed), *tracer(name, traced), *script], [module],
+        cpus=1, icount=True)
     assert not re.search("guest: error|WARNING|BUG", console.text)
     result = sweep.Sweep(console)
-    assert not result.wrong(judge)
-    assert result.reliable > result.samples / 2, result.report()
+    assert not result.wrong(sweep.Judge(kernel, module, probed))
+    assert result.reliable >= 0.999 * result.samples, result.report()

@@ -112,6 +112,23 @@ def test_a_frame_pointer_allows_sp_only_to_fall(assemble):
     assert with_a_rule(assemble, FRAME, falls + others, "leave; ret") == falls
 
 
+def test_sp_may_fall_by_way_of_another_register(assemble):
+    """clang's alloca() works out the new SP, and then moves it there."""
+    size = "mov %rsp, %rax; sub %rcx, %rax"
+    falls = [size, f"{size}; and $-16, %rax", f"and $-16, %rsp; {size}",
+             "lea -8(%rsp), %rax; and $-32, %rax",
+             f"{size}; mov %rax, %rsp; {size}"]
+    others = [f"{size}; add $8, %rax", f"{size}; and $-16, %eax",
+              f"{size}; jz 1f; mov %rdx, %rax; 1:", f"{size}; call elsewhere",
+              "lea 8(%rsp), %rax; sub %rcx, %rax",
+              "mov %rdi, %rax; sub %rcx, %rax",
+              # The frame pointer is saved only after the sum is made.
+              f"leave; {size}; {FRAME}"]
+    forms = [f"{form}; mov %rax, %rsp" for form in falls + others]
+    assert with_a_rule(assemble, FRAME, forms,
+                       "leave; ret") == forms[:len(falls)]
+
+
 def test_a_callee_that_returns_from_an_undefined_state(assemble):
     check(assemble("""
         FUNC grab; HINT_UNDEFINED

@@ -30,6 +30,8 @@ AROUND = [
     "sub $8, %rsp; mov %rbp, (%rsp); {}; mov (%rsp), %rbp; add $8, %rsp",
     "pushf; {}; lea 8(%rsp), %rsp",
     "mov %rsp, %rdx; {}; mov %rdx, %rsp",
+    "push %rbp; mov %rsp, %rbp; mov %rsp, %rdx; sub %rsi, %rdx;"
+    "and $-16, %rdx; {}; mov %rdx, %rsp; push %rax; leave",
     "lea 8(%rsp), %r10; and $-32, %rsp; push -8(%r10); push %rbp;"
     "mov %rsp, %rbp; push %r10; {}; pop %r10; pop %rbp; lea -8(%r10), %rsp",
     "mov %rsp, (%rdi); mov %rdi, %rsp; {}; pop %rsp",

@@ -76,6 +76,7 @@ static void lower_sp(struct eh_values *values, struct eh_value limit)
 	/* Not only is a higher limit of no use: in a loop it could rise without end. */
 	bool is_useful = (limit.base == EH_CFA || limit.base == EH_ALIGNED) && limit.offset <= 0;
 
+	forget(values, EH_BELOW_SP);
 	forget(values, EH_LOWERED);
 	values->lowered_from = is_useful ? limit : unknown;
 	values->regs[CFI_SP] = is_useful ? value_of(EH_LOWERED) : unknown;
@@ -205,17 +206,31 @@ void eh_values_clobber(struct eh_values *values, unsigned int regs)
 	check_sp_is_known(values);
 }
 
+static bool is_at_most_sp(const struct eh_values *values, int reg)
+{
+	struct eh_value value = values->regs[reg], sp = values->regs[CFI_SP];
+
+	return value.base == EH_BELOW_SP ||
+	       (is_address(sp) && value.base == sp.base && value.offset <= sp.offset);
+}
+
 void eh_values_apply(struct eh_values *values, const struct eh_effect *effect)
 {
 	struct eh_value sp = values->regs[CFI_SP];
+	int lowered = effect->lowers ? __builtin_ctz(effect->lowers) : -1;
+	bool is_below_sp = lowered >= 0 && is_at_most_sp(values, lowered);
 
 	for (int i = 0; i < effect->nr_writes; i++)
 		apply_write(values, &effect->writes[i]);
 	clobber(values, effect->clobbers);
-	if (effect->lowers_sp)
+	if (is_below_sp)
+		values->regs[lowered] = value_of(EH_BELOW_SP);
+	if (values->regs[CFI_SP].base == EH_BELOW_SP)
 		lower_sp(values, at_most(values, sp));
 	if (effect->sp_alignment)
 		align_sp(values, effect->sp_alignment);
+	if (effect->sp_alignment || !same(sp, values->regs[CFI_SP]))
+		forget(values, EH_BELOW_SP);
 	check_sp_is_known(values);
 
 	/* An interrupt may overwrite what is below SP, but not while a pt_regs is popped. */
@@ -380,6 +395,7 @@ void eh_values_assume(struct eh_values *values, const struct eh_row *row)
 		return;
 	}
 
+	forget(values, EH_BELOW_SP);
 	if (cfa.base != EH_CFA) {
 		for (int base = EH_CFA; base <= EH_OTHER_STACK; base++)
 			forget(values, base);

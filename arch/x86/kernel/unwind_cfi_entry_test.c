@@ -89,6 +89,31 @@ static void test_retpoline(struct kunit *test)
 		unwind(&info);
 	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_WILD_PC);
 }
+
+static unsigned long inside_a_function;
+
+static noinline void note_return_address(void)
+{
+	inside_a_function = _RET_IP_;
+}
+
+/* A function that has pushed five registers jumps within itself. */
+static void test_retpoline_with_a_frame(struct kunit *test)
+{
+	unsigned long stack[6] = { [5] = _RET_IP_ };
+	struct pt_regs regs = kernel_regs(__x86_indirect_thunk_rdi, stack);
+	struct unwind_frame_info info;
+
+	unwind_test_set_regs(note_return_address, 0);
+	regs.di = inside_a_function;
+	/* The last of them looks like a return address. */
+	stack[0] = inside_a_function;
+
+	KUNIT_EXPECT_EQ(test, step_from(&regs, &info), 0);
+	KUNIT_EXPECT_EQ(test, unwind(&info), 0);
+	KUNIT_EXPECT_EQ(test, UNW_PC(&info), stack[5]);
+	KUNIT_EXPECT_EQ(test, info.verdict, UNWIND_RELIABLE);
+}
 #endif
 
 static struct kunit_case cases[] = {
@@ -98,6 +123,7 @@ static struct kunit_case cases[] = {
 #endif
 #ifdef CONFIG_MITIGATION_RETPOLINE
 	KUNIT_CASE(test_retpoline),
+	KUNIT_CASE(test_retpoline_with_a_frame),
 #endif
 	{}
 };

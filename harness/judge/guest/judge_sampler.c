@@ -19,12 +19,10 @@
 #include "message.h"
 #include "target.h"
 
-/* Under KASAN the samples would leave the workload no time. */
-#define SLOWDOWN		(IS_ENABLED(CONFIG_KASAN) ? 10 : 1)
 /* The workload runs for 3,000 to 12,000 instructions between two ticks of the timer. */
-#define MIN_INTERVAL_NS		(SLOWDOWN * 100 * NSEC_PER_USEC)
+#define MIN_INTERVAL_NS		(100 * NSEC_PER_USEC)
 /* The emulated PMU counts a cycle a nanosecond. */
-#define NMI_PERIOD		(SLOWDOWN * 3 * NSEC_PER_MSEC + 7)
+#define NMI_PERIOD		(3 * NSEC_PER_MSEC + 7)
 
 #if defined(CONFIG_X86)
 #define MARKER	"nopl " __stringify(MARKER_X86) "(%%rax)"
@@ -34,7 +32,7 @@
 #define MARKER	".word " __stringify(MARKER_MIPS)
 #endif
 
-/* The walk that livepatch uses is not exported. */
+/* The walk that livepatch uses is not exported, and with LTO it has no type hash for kCFI. */
 static unsigned long save_reliable;
 module_param(save_reliable, ulong, 0);
 MODULE_PARM_DESC(save_reliable, "The address of stack_trace_save_tsk_reliable()");
@@ -92,7 +90,7 @@ static void fill_refusal(struct buffers *b, enum message_kind kind, struct task_
 	b->message.blamed = cpu_to_le64(trace.verdict_pc);
 }
 
-static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers *b)
+static noinline __noclone __nocfi void take_sample(struct pt_regs *regs, struct buffers *b)
 {
 	struct unwind_frame_info info;
 	enum unwind_verdict verdict;
@@ -127,7 +125,7 @@ static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers 
 }
 
 /* Most tasks are kernel threads that never wake, so prefer one that has just run. */
-static void sample_blocked(struct sampler *sampler)
+static __nocfi void sample_blocked(struct sampler *sampler)
 {
 	unsigned int skip = prandom_u32_state(&sampler->random) % 64;
 	struct buffers *b = sampler->for_timer;

@@ -17,11 +17,13 @@
 /* Another interrupt than the sampler's may end a wait. */
 #define MAX_TRIES	50
 /* Several times the longest interval of the sampler's, in instructions. */
-#define MAX_STALLS	400000
+#define MAX_STALLS	(slowdown * 400000)
 /* The mean, in instructions. */
-#define NMI_INTERVAL	60000
+#define NMI_INTERVAL	(slowdown * 60000)
 
 bool aiming = true;
+/* How many times more instructions than usual run between two ticks of the sampler. */
+unsigned int slowdown = 1;
 
 static unsigned long nr_samples;
 

@@ -210,6 +210,7 @@ void verdict_print(void);
 
 /* aim.c */
 extern bool aiming;
+extern unsigned int slowdown;
 
 void aim(struct cpu *cpu, u64 pc, struct spot * const *spots, size_t nr_spots, size_t nr_insns,
 	 uintptr_t host_pc);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * -plugin judge.so,map=FILE,out=FILE[,aim=off]
+ * -plugin judge.so,map=FILE,out=FILE[,aim=off][,slowdown=N]
  *
  * A CPU's registers are in QEMU's memory only between translated blocks. So a call or a
  * return, which ends its block, is only noted as it runs, and takes effect at the next.
@@ -183,6 +183,8 @@ EXPORT int qemu_plugin_install(u64 id, const struct qemu_info *info, int argc, c
 			out = fopen(argv[i] + 4, "w");
 		else if (!strcmp(argv[i], "aim=off"))
 			aiming = false;
+		else if (!strncmp(argv[i], "slowdown=", 9))
+			slowdown = atoi(argv[i] + 9);
 		else
 			errx(1, "judge: unknown argument '%s'", argv[i]);
 	}

@@ -229,8 +229,10 @@ static const char *disagreement(const unsigned char *bytes)
 	     operands[1].imm.value.s != -ours.sp_alignment ||
 	     __builtin_popcountl(ours.sp_alignment) != 1))
 		return "wrong alignment";
-	if (ours.lowers_sp &&
-	    (theirs.mnemonic != MNEMONIC(SUB) || operands[0].reg.value != ZYDIS_REGISTER_RSP))
+	if (ours.lowers &&
+	    ((theirs.mnemonic != MNEMONIC(SUB) && theirs.mnemonic != MNEMONIC(AND)) ||
+	     operands[0].size != 64 ||
+	     !same(convert(&operands[0]), in_reg(__builtin_ctz(ours.lowers)))))
 		return "wrong subtraction";
 	return NULL;
 }

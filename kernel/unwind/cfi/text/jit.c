@@ -37,6 +37,7 @@ static bool make_room(struct unwind_jit *jit)
 void unwind_jit_row(struct unwind_jit *jit, size_t offset, const struct unwind_rule *rule)
 {
 	unsigned int nr = jit->code ? jit->code->nr_rows : 0;
+	struct unwind_jit_row *row;
 
 	jit->failed = jit->failed || unwind_cfi_disabled ||
 		      WARN_ON_ONCE(nr ? offset < jit->code->rows[nr - 1].offset : offset) ||
@@ -44,9 +45,10 @@ void unwind_jit_row(struct unwind_jit *jit, size_t offset, const struct unwind_r
 	if (jit->failed)
 		return;
 
-	jit->code->rows[jit->code->nr_rows++] = (struct unwind_jit_row) {
-		offset, unwind_call_step(rule, sizeof(long)), *rule,
-	};
+	row = &jit->code->rows[jit->code->nr_rows++];
+	row->offset = offset;
+	row->rule = *rule;
+	row->step = unwind_call_step(rule, sizeof(long));
 }
 
 /**
@@ -93,6 +95,8 @@ void unwind_jit_add(struct unwind_jit *jit, const void *start, size_t size)
  */
 void unwind_jit_discard(struct unwind_jit *jit)
 {
-	kvfree(jit->code);
+	/* Mostly there are none, and kvfree() is slow to find that out. */
+	if (jit->code)
+		kvfree(jit->code);
 	*jit = (struct unwind_jit){};
 }

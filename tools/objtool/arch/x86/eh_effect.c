@@ -173,14 +173,14 @@ static bool lea(struct decoder *d)
 	return copy(d, in_reg(d->reg), in_reg(address.reg), address.offset);
 }
 
-/* Is this sub with SP as its destination, and a register or memory as its source? */
-static bool subtracts_from_sp(const struct decoder *d)
+/* If this is sub of a register or memory from a whole register, return the bit of that. */
+static unsigned int subtracts_from(const struct decoder *d)
 {
 	if (d->size != 8)
-		return false;
-	if (d->opcode == 0x29)
-		return !d->is_mem && rm(d, 8).reg == CFI_SP;
-	return d->opcode == 0x2b && d->reg == CFI_SP;
+		return 0;
+	if (d->opcode == 0x29 && !d->is_mem)
+		return 1U << rm(d, 8).reg;
+	return d->opcode == 0x2b ? 1U << d->reg : 0;
 }
 
 /* Opcodes 80, 81 and 83: arithmetic with an immediate. */
@@ -197,9 +197,12 @@ static bool group_1(struct decoder *d, int size)
 
 	if (d->group == ADD || d->group == SUB)
 		return copy(d, dest, dest, d->group == ADD ? imm : -imm);
-	if (d->group == AND && !d->is_mem && dest.reg == CFI_SP && imm < 0 && !(-imm & ~imm)) {
-		d->effect->sp_alignment = -imm;
-		return true;
+	if (d->group == AND && !d->is_mem && imm < 0 && !(-imm & ~imm)) {
+		if (dest.reg == CFI_SP) {
+			d->effect->sp_alignment = -imm;
+			return true;
+		}
+		d->effect->lowers = 1U << dest.reg;
 	}
 	return write_e(d, size);
 }
@@ -251,7 +254,7 @@ static bool one_byte(struct decoder *d)
 			return true;
 		if (op & 4)
 			return clobber(d, R(AX));
-		d->effect->lowers_sp = subtracts_from_sp(d);
+		d->effect->lowers = subtracts_from(d);
 		return op & 2 ? write_reg(d, d->reg, size) : write_e(d, size);
 	case 0x50 ... 0x57:
 		return push(d, in_reg(low_reg));

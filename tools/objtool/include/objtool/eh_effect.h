@@ -32,7 +32,7 @@ struct eh_effect {
 	struct eh_write writes[EH_MAX_WRITES];
 	int nr_writes;
 	unsigned int clobbers;	/* a bit for each register that gets some other value */
-	bool lowers_sp;		/* SP is among those, and has had a size subtracted from it */
+	unsigned int lowers;	/* the one, if any, that loses a size or is rounded down */
 	long sp_alignment;	/* if not 0, SP is rounded down to a multiple of it */
 };
 

@@ -12,6 +12,8 @@ enum eh_base {
 	EH_CALLER_PC,
 	EH_CALLER_SP,		/* only in an exception frame; elsewhere it is the CFA */
 	EH_CALLER_FP,
+	/* Some number that is no higher than SP. clang's alloca() moves one to SP. */
+	EH_BELOW_SP,
 	/* Addresses on a stack. */
 	EH_CFA,
 	EH_ALIGNED,		/* SP, as it was after it was last rounded down */
