@@ -40,6 +40,8 @@ class Record:
         # Verdict and place, for any sample that was taken in, or is put down
         # to, code with one of the FEATURES.
         self.inexact: Counter[tuple[str, str]] = Counter()
+        # Verdict and place, for tasks that were not on a CPU.
+        self.blocked: Counter[tuple[str, str]] = Counter()
         # Returns that the judge could not account for.
         self.lost: Counter[str] = Counter()
         # Instructions that are aimed at, and ran while an interrupt could be
@@ -81,6 +83,9 @@ class Record:
             place = self._name(blamed)
             if how == "chance":
                 self.unreliable[verdict, place.partition("+")[0]] += 1
+            # Another CPU may be switching to the task.
+            if how == "blocked" and verdict != "running":
+                self.blocked[verdict, place] += 1
             if kind == "special":
                 self.inexact[verdict, place] += 1
         elif what == "lost":

@@ -30,9 +30,9 @@ def workers(kernel: Kernel) -> list[str]:
 
 
 def return_probed(kernel: Kernel) -> list[str]:
-    # The second calls the first.
-    names = ["tcp_sendmsg_locked", "tcp_sendmsg", "vfs_write", "do_nanosleep",
-             "target_sleepy"]
+    # The second leads to the first. Not even LTO inlines these.
+    names = ["tcp_sendmsg_locked", "sock_write_iter", "vfs_write",
+             "do_nanosleep", "target_sleepy"]
     # These are joined by a tail call. On MIPS each begins with ftrace's call,
     # where no probe may be.
     tail_call = ["target_dispatch", "target_attached"]

@@ -71,7 +71,7 @@ def check_exact(record):
     assert not record.lost
     assert not record.inexact
     assert not record.unjudged
-    assert not record.counts["blocked-unreliable"]
+    assert not record.blocked
 
 
 def check_traces(record, samples):

@@ -73,7 +73,7 @@ static void fill(struct buffers *b, enum message_kind kind, int nr, int skip, co
 		b->message.pcs[i] = cpu_to_le64(b->pcs[skip + i]);
 }
 
-static __always_inline int reliable_trace(struct task_struct *task, struct buffers *b)
+static __always_inline __nocfi int reliable_trace(struct task_struct *task, struct buffers *b)
 {
 	typeof(stack_trace_save_tsk_reliable) *save = (void *)save_reliable;
 
@@ -90,7 +90,7 @@ static void fill_refusal(struct buffers *b, enum message_kind kind, struct task_
 	b->message.blamed = cpu_to_le64(trace.verdict_pc);
 }
 
-static noinline __noclone __nocfi void take_sample(struct pt_regs *regs, struct buffers *b)
+static noinline __noclone void take_sample(struct pt_regs *regs, struct buffers *b)
 {
 	struct unwind_frame_info info;
 	enum unwind_verdict verdict;
@@ -125,7 +125,7 @@ static noinline __noclone __nocfi void take_sample(struct pt_regs *regs, struct 
 }
 
 /* Most tasks are kernel threads that never wake, so prefer one that has just run. */
-static __nocfi void sample_blocked(struct sampler *sampler)
+static void sample_blocked(struct sampler *sampler)
 {
 	unsigned int skip = prandom_u32_state(&sampler->random) % 64;
 	struct buffers *b = sampler->for_timer;
