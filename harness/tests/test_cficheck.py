@@ -359,6 +359,18 @@ def test_running_on_into_a_leaf(kernel):
         "inner+0x0: the CFI is wrong about the stack pointer"]
 
 
+def test_a_last_call_of_the_next_function(kernel):
+    """A callee that does not return may come straight after its caller."""
+    call = {"arm64": "str x30, [sp, #-16]!; .cfi_def_cfa_offset 16;"
+                     ".cfi_offset 30, -16; bl second",
+            "mips": f"{PUSH}; bal second"}[kernel.target.arch]
+    function = ".type {0}, %function; {0}: .cfi_startproc; {1}\n" \
+               ".cfi_endproc; .size {0}, . - {0}\n"
+    log, stats = assemble(kernel, function.format("first", call)
+                          + function.format("second", "b second"))
+    assert "warning" not in log and "total 0 rejected" in stats
+
+
 @pytest.mark.arch("arm64")
 def test_a_false_function_spoils_others(kernel):
     function = FRAME["arm64"][1].format

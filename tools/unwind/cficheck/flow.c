@@ -305,6 +305,15 @@ static void note_first_slot(struct walk *w, struct cell *cell, const struct stat
 		cell->first_slot = nth;
 }
 
+/* A call of the next instruction is a real one only if that begins another function. */
+static bool only_reads_pc(const struct walk *w, unsigned long addr, const struct insn *insn)
+{
+	unsigned long next = addr + (1 + insn->has_slot) * INSN_SIZE;
+	const struct function *f = function_at(w, next);
+
+	return insn->target == next && !(f && !f->interrupted && starts_function(w, f, next));
+}
+
 static void call(struct walk *w, unsigned long addr, unsigned long next,
 		 const struct insn *insn, struct state *state)
 {
@@ -320,8 +329,7 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 	if (insn->has_slot && !run_slot(w, addr + INSN_SIZE, state, !is_mcount))
 		return;
 
-	/* One that only reads the PC. */
-	if (insn->target == next) {
+	if (only_reads_pc(w, addr, insn)) {
 		go_to(w, addr, next, *state);
 		return;
 	}
@@ -641,8 +649,7 @@ static void check_calls(struct walk *w, struct function *caller)
 		unsigned long target;
 		struct function *callee;
 
-		if (insn.flow != FLOW_CALL || !is_reached(w, addr) ||
-		    insn.target == addr + (1 + insn.has_slot) * INSN_SIZE)
+		if (insn.flow != FLOW_CALL || !is_reached(w, addr) || only_reads_pc(w, addr, &insn))
 			continue;
 		target = code_skip_nops(w->code, insn.target);
 		callee = function_at(w, target);
