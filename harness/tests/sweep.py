@@ -3,6 +3,7 @@
 
 import re
 from collections import Counter
+from fnmatch import fnmatch
 
 from . import traces
 from .disassembly import ANYWHERE, Program, whole_kernel
@@ -59,9 +60,9 @@ def _link_module(kernel, module):
 
 
 class Judge:
-    def __init__(self, kernel, module, probed=()):
+    def __init__(self, kernel, module, traced=()):
         self.arch = kernel.target.arch
-        self.probed = probed
+        self.traced = traced
         self.programs = [whole_kernel(kernel.target, kernel.vmlinux),
                          Program(kernel.target, _link_module(kernel, module))]
         self.imports = output(["nm", "-uj", module]).split()
@@ -103,9 +104,9 @@ class Judge:
         if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
             return any(program.addresses[interrupted] & program.landings
                        for program in self.programs)
-        # A kprobe's copy of an instruction has no name.
-        if handler.startswith("0x"):
-            return interrupted in self.probed
+        # A copy of ftrace_caller or of a probed instruction has no name.
+        if handler.startswith(("0x", "ftrace_regs_call")):
+            return any(fnmatch(interrupted, name) for name in self.traced)
         # A PLT goes by the name of the module's last function.
         if (self.arch == "arm64" and module.addresses[handler]
                 and self._is_among(interrupted, self.imports)):

@@ -85,5 +85,6 @@ def test_workload(kernel, module, name):
         cpus=1, icount=True)
     assert not re.search("guest: error|WARNING|BUG", console.text)
     result = sweep.Sweep(console)
-    assert not result.wrong(sweep.Judge(kernel, module, probed))
+    judge = sweep.Judge(kernel, module, [*probed, *traced.split()])
+    assert not result.wrong(judge)
     assert result.reliable >= 0.999 * result.samples, result.report()
