@@ -78,7 +78,7 @@ static __always_inline enum unwind_verdict unwind_check_sp(const struct unwind_f
 }
 
 static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_info *frame,
-							   struct unwind_caller *caller, bool fast)
+							   struct unwind_caller *caller)
 {
 	unsigned long *pc = &UNW_PC(caller);
 
@@ -88,20 +88,19 @@ static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_i
 	/* An exact PC at a hook is a return that the tracer has yet to handle. */
 	if (unlikely(unwind_is_hook(*pc))) {
 		caller->exact = false;
-		/* The fast stepper has too large a frame to call this. */
-		*pc = fast ? 0 : unwind_cfi_unhook(frame, caller->regs);
+		*pc = unwind_cfi_unhook(frame, caller->regs);
 		if (!*pc)
 			return UNWIND_LOST_RETURN;
 	}
 	if (caller->exact || (caller->flags & UNWIND_RULE_RECORD) ||
-	    unwind_find_region(*pc - 1, 0).text || unwind_cfi_is_text(*pc - 1))
+	    unwind_in_core_region(*pc - 1) || unwind_cfi_is_text(*pc - 1))
 		return UNWIND_RELIABLE;
 	return UNWIND_BAD_RETURN;
 }
 
 /* Make both checks, once the architecture has had its say about an exception. */
 static __always_inline enum unwind_verdict unwind_check(struct unwind_frame_info *frame,
-							struct unwind_caller *caller, bool fast)
+							struct unwind_caller *caller)
 {
 	enum unwind_verdict why;
 
@@ -111,7 +110,7 @@ static __always_inline enum unwind_verdict unwind_check(struct unwind_frame_info
 		if (why)
 			unwind_set_verdict(frame, why);
 	}
-	return unwind_check_sp(frame, caller) ?: unwind_check_pc(frame, caller, fast);
+	return unwind_check_sp(frame, caller) ?: unwind_check_pc(frame, caller);
 }
 
 static __always_inline void unwind_note_origin(struct unwind_frame_info *frame,

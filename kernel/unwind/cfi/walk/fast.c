@@ -95,7 +95,7 @@ static __always_inline bool cross_exception(struct unwind_frame_info *frame, con
 	if (caller->partial || !unwind_stack_word(&stack, pc, &UNW_PC(caller)) ||
 	    !unwind_stack_word(&stack, pc + saved_at[UNWIND_REG_SP], &UNW_SP(caller)) ||
 	    !unwind_stack_word(&stack, pc + saved_at[UNWIND_REG_FP], &UNW_FP(caller)) ||
-	    unwind_check(frame, caller, true))
+	    unwind_check(frame, caller))
 		return false;
 
 	/* The interrupted code may need any register, as in a prologue that realigns SP. */
@@ -125,7 +125,7 @@ static __always_inline bool cross_call(struct unwind_frame_info *frame,
 			      unwind_get_reg(frame, step->pc, &UNW_PC(caller)))
 		return false;
 
-	if (unwind_check_pc(frame, caller, true))
+	if (unwind_check_pc(frame, caller))
 		return false;
 	unwind_accept(frame, caller, UNWIND_MAIN_REGS);
 	return true;

@@ -30,16 +30,16 @@ static unsigned long graph_original(struct records records, unsigned long key)
 
 static unsigned long probe_original(struct records records, unsigned long key)
 {
-	struct llist_node *cursor = *records.probe_cursor;
+	struct llist_node *start = *records.probe_cursor;
 	unsigned long pc = 0;
 
 #if defined(CONFIG_RETHOOK)
-	pc = rethook_find_ret_addr(records.task, key, &cursor);
+	pc = rethook_find_ret_addr(records.task, key, records.probe_cursor);
 #elif defined(CONFIG_KRETPROBES)
-	pc = kretprobe_find_ret_addr(records.task, (void *)key, &cursor);
+	pc = kretprobe_find_ret_addr(records.task, (void *)key, records.probe_cursor);
 #endif
-	if (pc)
-		*records.probe_cursor = cursor;
+	if (!pc)
+		*records.probe_cursor = start;
 	return pc;
 }
 

@@ -79,7 +79,7 @@ static __always_inline void recover(struct step *s, int reg, unsigned long *valu
 
 static noinline enum unwind_verdict check_caller(struct step *s)
 {
-	return unwind_check(s->frame, &s->caller, false);
+	return unwind_check(s->frame, &s->caller);
 }
 
 /* Apply a CALL or REGS rule. If that fails, the frame stays where it was. */
