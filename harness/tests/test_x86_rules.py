@@ -95,10 +95,10 @@ def test_the_same_as_orc_wherever_it_is_proven(host_programs, with_both):
         (function, NO_RULE) for function in UNPROVEN}, differences[:20]
 
 
-def compilers_rules(kernel, folder):
+def compilers_rules(vmlinux, folder):
     """With debug information, GCC writes its CFI into .debug_frame."""
     copy = folder / "frames"
-    output(["objcopy", "--only-section=.debug_frame", kernel.vmlinux, copy])
+    output(["objcopy", "--only-section=.debug_frame", vmlinux, copy])
     for fde in by_readelf(copy, ".debug_frame"):
         rows = [(address, (cfa, rules.get(BP, "same")))
                 for address, (cfa, rules) in fde["rows"]]
@@ -135,14 +135,15 @@ def kind_of_difference(function, rule, theirs, code, nth, agreed):
     return None
 
 
-def test_beside_the_compiler(kernel, host_programs, tmp_path, capsys):
-    ours = our_rules(host_programs, kernel.vmlinux)
-    code = disassembly.instructions(kernel.target, kernel.vmlinux)
+def test_beside_the_compiler(kernel, with_both, host_programs, tmp_path,
+                             capsys):
+    ours = our_rules(host_programs, with_both)
+    code = disassembly.instructions(kernel.target, with_both)
     addresses = [address for address, *_ in code]
-    names = dict(elf.symbols(kernel.vmlinux))
+    names = dict(elf.symbols(with_both))
     kinds, strange = Counter(), []
 
-    for start, end, theirs in compilers_rules(kernel, tmp_path):
+    for start, end, theirs in compilers_rules(with_both, tmp_path):
         agreed = first = bisect.bisect_left(addresses, start)
         for nth in range(first, bisect.bisect_left(addresses, end)):
             rule, their_rule = ours[addresses[nth]], theirs[addresses[nth]]
@@ -161,3 +162,5 @@ def test_beside_the_compiler(kernel, host_programs, tmp_path, capsys):
         for kind, count in kinds.most_common():
             print(f"\n{count:9} {kind}", end="")
     assert not strange[:20] and kinds["the same"] > 1_000_000
+    # If there is no such difference, we have been compared with ourselves.
+    assert kinds["the compiler misses pushf"]
