@@ -20,7 +20,6 @@ TIME_LIMIT = 180
 # Time then counts instructions, and an interrupt can land on any of them.
 # With sleep=off as well, an idle Malta never wakes.
 ICOUNT_SHIFT = 5
-ICOUNT = ("-icount", f"shift={ICOUNT_SHIFT}", "-rtc", "clock=vm")
 NS_PER_INSTRUCTION = 1 << ICOUNT_SHIFT
 
 # With two CPUs, QEMU 7.2 now and then runs an int3 that x86's text patching
@@ -126,16 +125,19 @@ def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
          files: Sequence[Path] = (), cmdline: str = "", cpus: int = 0,
          icount: bool = False, panics: bool = False,
          limit: int = TIME_LIMIT, in_turns: bool = False,
-         arguments: Sequence[str] = ()) -> Console:
-    if not icount:
+         arguments: Sequence[str] = (),
+         icount_shift: int = ICOUNT_SHIFT) -> Console:
+    if icount:
+        arguments = ["-icount", f"shift={icount_shift}", "-rtc", "clock=vm",
+                     *arguments]
+    else:
         cmdline = f"{kernel.target.real_time} {cmdline}"
     log = kernel.log(name)
     command = qemu_command(kernel, script, files, cmdline, cpus,
                            accel="tcg,thread=single" if in_turns else "tcg")
     for _ in range(2):
         text = step(f"Booting for {name} ({kernel.name})",
-                    [*command, *(ICOUNT if icount else ()), *arguments], log,
-                    limit=limit)
+                    [*command, *arguments], log, limit=limit)
         if not STALE_BREAKPOINT.search(text):
             break
     if ("Kernel panic" if panics else "guest: $ exit") not in text:

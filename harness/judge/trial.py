@@ -63,8 +63,7 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
                f"slowdown={1 << faster}",
                f"out={folder / 'record'}", *([] if aim else ["aim=off"])]
     arguments = ["-plugin", ",".join(word.replace(",", ",,")
-                                     for word in options),
-                 "-icount", f"shift={qemu.ICOUNT_SHIFT - faster}"]
+                                     for word in options)]
 
     walk = layout.by_name["stack_trace_save_tsk_reliable"]
     console = qemu.boot(
@@ -75,6 +74,6 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
          f"insmod /judge_sampler.ko save_reliable={walk:#x}",
          *script, "stop", "rmmod judge_sampler"],
         [*_modules(kernel), *files], f"nokaslr {cmdline}", cpus, icount=True,
-        limit=limit,
+        icount_shift=qemu.ICOUNT_SHIFT - faster, limit=limit,
         arguments=arguments + (["-cpu", cpu_model] if cpu_model else []))
     return Trial(console, Record(folder / "record", layout))
