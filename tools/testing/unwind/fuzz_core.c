@@ -170,7 +170,8 @@ int fuzz_core(const u8 *data, size_t size)
 
 	machine_start();
 	machine_set_shape(header->shape % NR_SHAPES);
-	machine.unhooked = to_word(header->regs[UNWIND_REG_SAVED]);
+	machine.unhooked[0] = to_word(header->regs[UNWIND_REG_SAVED]);
+	machine.unhooked[1] = to_word(header->regs[UNWIND_REG_FP]);
 	machine.fallback = fallbacks[header->fallback];
 	machine.root = (unsigned long)machine.stacks[TASK_STACK] + header->root * W;
 	for (int id = TASK_STACK; id < NR_STACKS; id++) {

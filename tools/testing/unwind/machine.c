@@ -141,7 +141,7 @@ bool unwind_cfi_is_text(unsigned long pc)
 
 unsigned long unwind_cfi_unhook(struct unwind_frame_info *frame, const unsigned long *regs)
 {
-	return machine.unhooked;
+	return machine.unhooked[!!frame->graph_cursor++];
 }
 
 const struct unwind_step *unwind_jit_step(unsigned long pc)

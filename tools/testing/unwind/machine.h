@@ -33,7 +33,8 @@ struct machine_state {
 	struct unwind_range text;
 	const struct unwind_table *table;
 	const struct unwind_rule *fallback;
-	unsigned long unhooked;		/* what every hook stands for */
+	/* What the first hook of a walk stands for, and what every later one does. */
+	unsigned long unhooked[2];
 	/* The hook of that name makes the frame of every exception exact. */
 	bool exact_by_fix_caller, exact_by_fix_frame;
 };

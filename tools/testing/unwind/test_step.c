@@ -350,7 +350,7 @@ TEST(the_fast_stepper_crosses_an_interrupt)
 	struct unwind_sink sink = { pcs, pcs + ARRAY_SIZE(pcs) };
 
 	set_up(22);
-	machine.unhooked = ROOT;
+	machine.unhooked[0] = ROOT;
 	irq[1] = PUSHER;
 	irq[3] = SWITCHER;
 	irq[4] = (unsigned long)&task[9];
@@ -364,9 +364,27 @@ TEST(the_fast_stepper_crosses_an_interrupt)
 
 	start(PUSHER, irq);
 	EXPECT_WALK(UNWIND_RELIABLE, PUSHER, SWITCHER, FULL_ENTRY, LEAF, PUSHER + 1, ROOT);
-	machine.unhooked = 0;
+	machine.unhooked[0] = 0;
 	start(PUSHER, irq);
 	EXPECT_WALK(UNWIND_LOST_RETURN, PUSHER, SWITCHER, FULL_ENTRY, LEAF, PUSHER + 1);
+}
+
+/* A tail call leaves two records for one slot. The older must not stand in for the newer. */
+TEST(a_step_that_fails_uses_up_no_record)
+{
+	set_up(2);
+	task[1] = return_to_handler;
+	machine.unhooked[1] = ROOT;
+
+	machine.unhooked[0] = ROOT + 1;
+	start(PUSHER, task);
+	EXPECT_WALK(UNWIND_RELIABLE, ROOT + 1);
+	machine.unhooked[0] = machine.text.end + 1;
+	start(PUSHER, task);
+	EXPECT_WALK(UNWIND_BAD_RETURN);
+	machine.unhooked[0] = 0;
+	start(PUSHER, task);
+	EXPECT_WALK(UNWIND_LOST_RETURN);
 }
 
 TEST(slots_below_sp_are_not_believed)

@@ -77,25 +77,44 @@ static __always_inline enum unwind_verdict unwind_check_sp(const struct unwind_f
 	return UNWIND_RELIABLE;
 }
 
+static __always_inline enum unwind_verdict unwind_check_text(const struct unwind_caller *caller)
+{
+	if (caller->exact || (caller->flags & UNWIND_RULE_RECORD) ||
+	    unwind_in_core_region(UNW_PC(caller) - 1) || unwind_cfi_is_text(UNW_PC(caller) - 1))
+		return UNWIND_RELIABLE;
+	return UNWIND_BAD_RETURN;
+}
+
+/*
+ * Replace a tracer's hook with the address that it stands for. A step that fails is tried
+ * again, so put the cursors back then: an older record may have the same key.
+ */
+static __always_inline enum unwind_verdict unwind_check_hook(struct unwind_frame_info *frame,
+							     struct unwind_caller *caller)
+{
+	struct llist_node *probe_cursor = frame->probe_cursor;
+	int graph_cursor = frame->graph_cursor;
+	enum unwind_verdict error;
+
+	/* An exact PC at a hook is a return that the tracer has yet to handle. */
+	caller->exact = false;
+	UNW_PC(caller) = unwind_cfi_unhook(frame, caller->regs);
+	error = UNW_PC(caller) ? unwind_check_text(caller) : UNWIND_LOST_RETURN;
+	if (error) {
+		frame->probe_cursor = probe_cursor;
+		frame->graph_cursor = graph_cursor;
+	}
+	return error;
+}
+
 static __always_inline enum unwind_verdict unwind_check_pc(struct unwind_frame_info *frame,
 							   struct unwind_caller *caller)
 {
-	unsigned long *pc = &UNW_PC(caller);
-
 	if (!caller->exact)
-		*pc = unwind_arch_strip_return(*pc);
-
-	/* An exact PC at a hook is a return that the tracer has yet to handle. */
-	if (unlikely(unwind_is_hook(*pc))) {
-		caller->exact = false;
-		*pc = unwind_cfi_unhook(frame, caller->regs);
-		if (!*pc)
-			return UNWIND_LOST_RETURN;
-	}
-	if (caller->exact || (caller->flags & UNWIND_RULE_RECORD) ||
-	    unwind_in_core_region(*pc - 1) || unwind_cfi_is_text(*pc - 1))
-		return UNWIND_RELIABLE;
-	return UNWIND_BAD_RETURN;
+		UNW_PC(caller) = unwind_arch_strip_return(UNW_PC(caller));
+	if (unlikely(unwind_is_hook(UNW_PC(caller))))
+		return unwind_check_hook(frame, caller);
+	return unwind_check_text(caller);
 }
 
 /* Make both checks, once the architecture has had its say about an exception. */
