@@ -95,6 +95,8 @@ void unwind_jit_add(struct unwind_jit *jit, const void *start, size_t size)
  */
 void unwind_jit_discard(struct unwind_jit *jit)
 {
-	kvfree(jit->code);
+	/* Mostly there are none, and kvfree() is slow to find that out. */
+	if (jit->code)
+		kvfree(jit->code);
 	*jit = (struct unwind_jit){};
 }
