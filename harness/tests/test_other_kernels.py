@@ -43,7 +43,8 @@ def test_frame_pointers_alone(target):
 @pytest.mark.arch("x86_64")
 def test_a_traced_function_comes_first_with_frame_pointers(target):
     console = qemu.boot(built(target, "frame-pointer"), "pid", FOR_ONE_PID)
-    assert re.findall(r"=> (\w+)", console.after(SHOW))[:3] == CHAIN[1:]
+    frames = re.findall(r"^guest:  => (\w+)", console.after(SHOW), re.M)
+    assert frames[:3] == CHAIN[1:]
 
 
 @pytest.mark.arch("arm64")
