@@ -22,7 +22,7 @@ VARIANTS = {
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
     "option": ("users", "histograms", "faults", "option"),
-    "no-padding": ("unwind", "users", "livepatch", "no-padding"),
+    "no-padding": ("unwind", "users", "livepatch", "bpf", "no-padding"),
     "frame-pointer": ("unwind", "frame-pointer"),
     "assembly": ("unwind", "assembly"),
     "signed": ("unwind", "signed"),
