@@ -66,15 +66,20 @@ def boots_in(kernel, size):
     return True
 
 
+def image_size(kernel):
+    addresses = {name: at for at, name in elf.symbols(kernel.vmlinux)}
+    return addresses["_end"] - addresses["_text"]
+
+
 @pytest.mark.slow
 @pytest.mark.targets("mipsel")
 def test_the_least_memory(target, capsys):
+    """The option needs no memory beyond what it adds to the image."""
     stock, ours = (kernels.built(target, name) for name in ("stock", "option"))
     sizes = range(8 << 20, 40 << 20, 32 << 10)
     least = sizes[bisect.bisect(sizes, False,
                                 key=lambda size: boots_in(stock, size))]
-    more = sum(elf.sections(ours.vmlinux)[name].size
-               for name in (".unwind_table", ".eh_frame"))
+    more = image_size(ours) - image_size(stock)
     with capsys.disabled():
         print(f"\nThe stock kernel needs {least >> 10} KiB. "
               f"Ours gets {more >> 10} more.")
