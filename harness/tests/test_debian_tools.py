@@ -6,7 +6,7 @@ import re
 import pytest
 
 from . import traces
-from .test_ftrace import is_from_the_event
+from .test_ftrace import frames_in, is_from_the_event
 from .test_profile import fold
 from .. import qemu, userland
 
@@ -68,7 +68,7 @@ def test_perf_from_a_tracepoint(kernel, console):
 def test_trace_cmd(kernel, console):
     text, = (text for text in console.after(TRACE_CMD).split("<stack trace")
              if "comm_write" in text)
-    frames = re.findall(r"=> (\w+)", text)
+    frames = frames_in(text)
     assert is_from_the_event(frames), frames
     assert traces.ends_in_syscall(kernel, frames)
 

@@ -29,6 +29,11 @@ STACK_TRACER = "write /proc/sys/kernel/stack_tracer_enabled"
 OOPS = f"{qemu.ACTION} oops"
 
 
+def frames_in(text):
+    """A stray "[FTRACE TRAMPOLINE]" counts as a frame."""
+    return re.findall(r"\s=> ([\w\[]+)", text)
+
+
 def probe(place):
     return [f"append {TRACING}/kprobe_events {place}", WITH_STACKS,
             f"write {TRACING}/events/kprobes/enable 1"]
@@ -115,7 +120,7 @@ def stack(kernel, consoles):
         console = consoles[name]
         assert not re.search("guest: error|WARNING|BUG", console.text)
         text, = console.after(SHOW).split("<stack trace>")[1:]
-        frames = re.findall(r"^guest:  => ([\w\[]+)", text, re.M)
+        frames = frames_in(text)
         assert traces.ends_in_syscall(kernel, frames), frames
         return frames
     return stack
@@ -187,9 +192,8 @@ def test_the_same_callers_on_entry_and_on_return(kernel, consoles):
     """Three deep, with both kinds of hook on each return address."""
     console = consoles["nested"]
     assert "guest: error" not in console.text
-    on_entry, on_return = (
-        re.findall(r"^guest: .*=> (\w+)", text, re.M)
-        for text in console.after(SHOW).split("<stack trace>")[1:])
+    on_entry, on_return = map(
+        frames_in, console.after(SHOW).split("<stack trace>")[1:])
     for frames in on_entry, on_return:
         assert starts(frames[frames.index(CHAIN[1]):], *CHAIN[1:]), frames
         assert traces.ends_in_syscall(kernel, frames)

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from . import kunit, traces
-from .test_ftrace import CHAIN, FOR_ONE_PID, SHOW
+from .test_ftrace import CHAIN, FOR_ONE_PID, SHOW, frames_in
 from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..qemu import LOAD
@@ -43,8 +43,7 @@ def test_frame_pointers_alone(target):
 @pytest.mark.arch("x86_64")
 def test_a_traced_function_comes_first_with_frame_pointers(target):
     console = qemu.boot(built(target, "frame-pointer"), "pid", FOR_ONE_PID)
-    frames = re.findall(r"^guest:  => (\w+)", console.after(SHOW), re.M)
-    assert frames[:3] == CHAIN[1:]
+    assert frames_in(console.after(SHOW))[:3] == CHAIN[1:]
 
 
 @pytest.mark.arch("arm64")
