@@ -20,6 +20,10 @@ SAFE_RETS = "srso_safe_ret", "srso_alias_safe_ret"
 VECTORS = "idt_table", "vectors"
 THUNK = re.compile(r"__x86_indirect_|__indirect_thunk_start|srso_"
                    r"|retbleed_\w*ret|\w*_return_thunk$|entry_untrain_ret")
+# For arm64's erratum 843419, ld or lld moves a load or store out of line, and
+# adds a jump back. Which ones they move depends on where the code lands.
+VENEER = re.compile(r"e843419@|__CortexA53843419_")
+VENEER_SIZE = 8
 
 # The objects that hold the C of function_graph and of probes.
 TRACERS = re.compile(r"/(fgraph|ftrace|rethook|kprobes|kprobes/\w+)\.o$")
@@ -94,6 +98,8 @@ class Layout:
         if self.kernel.target.arch == "mips":
             # .fixup has no symbol of its own, and follows the other text.
             yield "aside", at["__softirqentry_text_end"], at["_etext"]
+        yield from (("aside", start, start + VENEER_SIZE)
+                    for start, _ in self._named(VENEER.match))
 
         for kind, names in (("switch", SWITCH), ("hook", HOOKS),
                             ("fork", ("copy_thread",)), ("vectors", VECTORS),

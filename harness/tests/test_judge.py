@@ -13,7 +13,7 @@ from ..judge.record import FORGED, REAL
 FEW = 15_000
 
 # What some samples must have on their stack. arm64 runs a kprobe's copy with
-# all interrupts masked, and its out-of-line code is for other CPUs.
+# all interrupts masked, and whether any of its veneers runs is up to the link.
 FEATURES = {"x86_64": ("generated", "detour", "thunk", "tracer"),
             "arm64": ("generated", "tracer"),
             "mips": ("generated", "detour", "aside", "tracer")}

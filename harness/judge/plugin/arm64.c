@@ -69,6 +69,8 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 		transfer->kind = THROW;
 	else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
 		transfer->kind = CALL;
+	else if ((word & 0xfc000000) == 0x14000000 && (map_flags(transfer->addr) & ASIDE))
+		transfer->kind = LEAP;
 	else if ((word & 0xfffff000) == 0xd65f0000)
 		transfer->kind = RETURN;
 	else if ((word & 0xfffff000) == 0xd69f0000)

@@ -134,7 +134,7 @@ extern u64 now;				/* in blocks */
 #define ESCAPE		0x40		/* a function may jump here, and abandon its callers */
 #define SAFE_RET	0x80		/* the handler of an interrupt here finishes the return */
 #define TRACER		0x100		/* the code of function_graph or of probes */
-#define ASIDE		0x200		/* out-of-line code: MIPS's .fixup */
+#define ASIDE		0x200		/* out-of-line code: MIPS's .fixup, arm64's veneers */
 #define GENERATED	0x400
 
 #define AIMED_AT	(ASSEMBLY | TRACER | ASIDE | GENERATED)
