@@ -472,6 +472,24 @@ def test_a_callee_that_only_an_alternative_lets_return(kernel):
     )[0] == {"caller"}
 
 
+@pytest.mark.arch("arm64")
+@pytest.mark.parametrize("linker", [
+    "aarch64-linux-gnu-ld", pytest.param("ld.lld-19", marks=pytest.mark.slow)])
+def test_a_linker_s_veneer(kernel, tmp_path, linker):
+    """Erratum 843419 makes it move the second load to a symbol of its own."""
+    linked, assembled = tmp_path / "linked", tmp_path / "assembled.o"
+    output([f"{kernel.target.cross}as", "-o", assembled], stdin="""
+        .balign 4096; .skip 4088
+        .globl _start; _start: .cfi_startproc
+        adrp x0, far; ldr x1, [x2]; ldr x0, [x0, :lo12:far]; ret
+        .cfi_endproc
+        .bss; .skip 1 << 21; far: .quad 0
+        """)
+    output([linker, "--fix-cortex-a53-843419", "-o", linked, assembled])
+    stats = output([kernel.cficheck, "--stats", linked])
+    assert "843419" not in stats and "total 6 verified" in stats
+
+
 def test_any_number_of_holes_in_a_function(kernel):
     body = {"arm64": "b 1f; mov x0, x1; 1:", "mips": "b 1f; move v0, a0; 1:"}
     log, stats = assemble(kernel, FRAME[kernel.target.arch][1].format(

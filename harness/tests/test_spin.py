@@ -18,11 +18,12 @@ KINDS = {"x86_64": ["frame", "filter", "thunk"],
          "mips": ["frame", "filter", "aside"]}
 
 
-def spin(kernel, script, cmdline=""):
+def spin(kernel, script, cmdline="", arguments=()):
     folder = kernel.build_modules("spin", sources=HARNESS / "guest/spin")
     return qemu.boot(
         kernel, "spin", [qemu.USE_JIT, "insmod /spin.ko", *script],
-        [folder / "spin.ko"], cmdline, cpus=1, icount=True)
+        [folder / "spin.ko"], cmdline, cpus=1, icount=True,
+        arguments=arguments)
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +84,16 @@ def test_a_program_runs_without_memory_for_its_rules(kernel, function):
 def test_a_long_jump_within_code_that_has_no_cfi(console):
     """It has the instructions of a PLT, but not the frame."""
     assert shares(console, "false-plt")["reliable"] == 0
+
+
+@pytest.mark.arch("arm64")
+def test_a_module_s_veneer(kernel):
+    """It has three of the six instructions that the loop runs."""
+    console = spin(kernel, [f"{SPIN} veneer"], "", ["-cpu", "cortex-a53"])
+    found = shares(console, "veneer")
+    assert found["with_owner"] > 0.3
+    assert found["with_owner"] + found["right"] == pytest.approx(1)
+    assert found["reliable"] == 1
 
 
 @pytest.mark.arch("arm64")

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For the CFI unwinder: code that has no rule of its own, and only leads somewhere else. */
+#include <linux/bitfield.h>
 #include <linux/unwind_arch.h>
 #include <asm/insn.h>
 #include <asm/patching.h>
 
 #define RET_X10		0xd65f0140
 #define BR_X16		0xd61f0200
+#define INSN_RD		GENMASK(4, 0)
+#define INSN_IMM_12	GENMASK(21, 10)
 
 /* Return 0, which is an undefined instruction, if there is none. */
 static noinline u32 read_insn(unsigned long pc)
@@ -16,26 +19,42 @@ static noinline u32 read_insn(unsigned long pc)
 	return insn;
 }
 
-static bool is_add_x16(u32 insn)
+/* Is it a 64-bit ADD of a number below 4096 to @reg? */
+static bool is_add_to(u32 insn, unsigned int reg)
 {
-	return (insn & 0xffc003ff) == 0x91000210;
+	return (insn & ~INSN_IMM_12) == (0x91000000 | reg << 5 | reg);
 }
 
 /*
- * A PLT is adrp x16; add x16, x16; br x16. A veneer for erratum 843419 ends differently.
+ * The module loader writes two kinds of entry into a PLT:
+ *
+ *	a far branch			a veneer for erratum 843419
+ *	adrp	x16, target		adrp	xN, page
+ *	add	x16, x16, :lo12:target	add	xN, xN, #0
+ *	br	x16			b	target
+ *
  * Return the target of the one that @pc is in, or 0.
  */
 static noinline unsigned long plt_target(unsigned long pc)
 {
-	u32 adrp, add;
+	u32 insn = read_insn(pc), adrp, add, branch, reg, low;
 
-	pc -= read_insn(pc) == BR_X16 ? 8 : is_add_x16(read_insn(pc)) ? 4 : 0;
+	if (!aarch64_insn_is_adrp(insn))
+		pc -= aarch64_insn_is_add_imm(insn) ? 4 : 8;
 	adrp = read_insn(pc);
 	add = read_insn(pc + 4);
-	if ((adrp & 0x9f00001f) != 0x90000010 || !is_add_x16(add) || read_insn(pc + 8) != BR_X16)
+	branch = read_insn(pc + 8);
+	reg = FIELD_GET(INSN_RD, adrp);
+	low = FIELD_GET(INSN_IMM_12, add);
+	if (!aarch64_insn_is_adrp(adrp) || !is_add_to(add, reg))
 		return 0;
-	return ALIGN_DOWN(pc, SZ_4K) + aarch64_insn_adrp_get_offset(adrp) +
-	       aarch64_insn_decode_immediate(AARCH64_INSN_IMM_12, add);
+
+	if (reg == AARCH64_INSN_REG_16 && branch == BR_X16)
+		return ALIGN_DOWN(pc, SZ_4K) + aarch64_insn_adrp_get_offset(adrp) + low;
+	/* The target's rule may need the value that FP or LR is about to get. */
+	if (reg < AARCH64_INSN_REG_FP && !low && aarch64_insn_is_b(branch))
+		return pc + 8 + aarch64_get_branch_offset(branch);
+	return 0;
 }
 
 /* Out-of-line code ends with a B. Return its target, or 0. */

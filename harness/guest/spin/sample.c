@@ -51,6 +51,18 @@ static noinline __noclone void spin_aside(void)
 }
 #endif
 
+#ifdef CONFIG_ARM64
+/* On a CPU with erratum 843419, the loader moves an ADRP at the end of a page to a veneer. */
+static noinline __noclone void spin_in_veneer(void)
+{
+	unsigned long count = 100000, page;
+
+	asm volatile("b 1f; .balign 4096; .rept 1022; nop; .endr\n"
+		     "1: adrp %1, init_task; subs %0, %0, #1; b.ne 1b"
+		     : "+r" (count), "=r" (page) : : "cc");
+}
+#endif
+
 static noinline __noclone void call_it(void (*spin)(void))
 {
 	callers[0] = _RET_IP_;
@@ -198,6 +210,8 @@ static int spin(const char *name, const struct kernel_param *kp)
 		sample(name, spin_in_plt, in_plt);
 	else if (sysfs_streq(name, "false-plt"))
 		sample(name, spin_in_false_plt, in_module);
+	else if (sysfs_streq(name, "veneer"))
+		sample(name, spin_in_veneer, in_module);
 #endif
 #ifndef CONFIG_X86
 	else if (sysfs_streq(name, "aside"))

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <linux/string.h>
 
 #include "image.h"
 
@@ -79,6 +80,18 @@ static unsigned long symbol_address(const struct loader *l, const GElf_Sym *symb
 	       (l->image->is_linked ? 0 : l->addresses[symbol->st_shndx]);
 }
 
+/*
+ * For arm64's erratum 843419, ld and lld move an instruction out of line, and add a jump
+ * back. They label that as a function, but nothing calls it.
+ */
+static bool is_entry(const GElf_Sym *symbol, const char *name)
+{
+	if (strstarts(name, "e843419@") || strstarts(name, "__CortexA53843419_"))
+		return false;
+	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
+	       GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+}
+
 static void load_symbols(struct loader *l, size_t section, size_t names)
 {
 	struct image *image = l->image;
@@ -92,8 +105,7 @@ static void load_symbols(struct loader *l, size_t section, size_t names)
 
 		if (addr && name && *name && *name != '.')
 			array_push(image->symbols, (struct symbol) {
-				addr, name, GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
-					    GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+				addr, name, is_entry(&symbol, name),
 				GELF_ST_TYPE(symbol.st_info) == STT_OBJECT,
 			});
 	}
