@@ -54,6 +54,12 @@ def test_share_of_instructions(kernel, capsys):
     assert report_share(kernel, capsys) >= 0.999
 
 
+@pytest.mark.arch("mips")
+def test_the_first_fixup(kernel):
+    """A symbol of the linker script's is there, but it is not an entry."""
+    assert "__softirqentry_text_end" not in causes(kernel)["stub"]
+
+
 def cost(kernel):
     """Instructions in vmlinux, and the check's CPU seconds and peak bytes."""
     child = subprocess.Popen([kernel.cficheck, "--stats", kernel.vmlinux],

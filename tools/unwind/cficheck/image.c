@@ -81,12 +81,14 @@ static unsigned long symbol_address(const struct loader *l, const GElf_Sym *symb
 }
 
 /*
- * For arm64's erratum 843419, ld and lld move an instruction out of line, and add a jump
- * back. They label that as a function, but nothing calls it.
+ * The link puts symbols on out-of-line code that nothing calls. For arm64's erratum 843419,
+ * ld and lld move an instruction to a veneer, and label that as a function. And MIPS's
+ * .fixup starts where the text of softirqs ends.
  */
 static bool is_entry(const GElf_Sym *symbol, const char *name)
 {
-	if (strstarts(name, "e843419@") || strstarts(name, "__CortexA53843419_"))
+	if (strstarts(name, "e843419@") || strstarts(name, "__CortexA53843419_") ||
+	    !strcmp(name, "__softirqentry_text_end"))
 		return false;
 	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
 	       GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
