@@ -50,7 +50,7 @@ def _plugin() -> Path:
 def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
         cpu_model: str = "", cmdline: str = "", cpus: int = 1,
         aim: bool = True, preparation: Sequence[str] = (),
-        files: Sequence[Path] = ()) -> Trial:
+        files: Sequence[Path] = (), far_modules: bool = False) -> Trial:
     """Sample while `script` runs, and until its workers have stopped."""
     layout = _layout(kernel)
     folder = shared.own(kernel.dir / "trials" / name)
@@ -66,10 +66,13 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
                                      for word in options)]
 
     walk = layout.by_name["stack_trace_save_tsk_reliable"]
+    spacer = ("insmod /judge_spacer.ko "
+              f"allocator={layout.by_name['execmem_alloc']:#x}")
     console = qemu.boot(
         kernel, name,
         # A sample takes so long that perf would take fewer and fewer.
         ["write /proc/sys/kernel/perf_cpu_time_max_percent 0",
+         *([spacer] if far_modules else []),
          "insmod /judge_target.ko", *preparation,
          f"insmod /judge_sampler.ko save_reliable={walk:#x}",
          *script, "stop", "rmmod judge_sampler"],

@@ -102,6 +102,15 @@ def test_two_cpus(kernel, capsys):
 
 
 @pytest.mark.slow
+@pytest.mark.targets("arm64")
+def test_modules_far_from_the_kernel(kernel, capsys):
+    """They call it, and ftrace, through PLTs."""
+    record = judge_workload(kernel, "judge-far", FEW, capsys,
+                            far_modules=True).record
+    assert record.counts["thunk"] > 100
+
+
+@pytest.mark.slow
 @pytest.mark.targets("x86_64")
 @pytest.mark.parametrize("variant, mode", [
     (variant, mode) for variant in ("unwind", "no-padding")

@@ -103,7 +103,7 @@ struct unwind_frame_info {
 /* private: */
 	bool verdict_exact;		/* verdict_pc is exact, not a return address */
 	bool only_ran;			/* nothing was wrong, except that the task ran */
-	bool sp_stayed;			/* the last step left SP as it was */
+	u8 nr_stays;			/* so many steps in a row have left SP as it was */
 	u16 nr_fallbacks;		/* steps without verified CFI, for the statistics */
 	u16 stack_id;			/* the architecture's number for stack */
 	u32 stacks_left;		/* bit n: the walk has left stack n, and may not return */

@@ -254,7 +254,7 @@ static inline void unwind_cfi_prepare(struct unwind_frame_info *frame, struct ta
 	frame->user = false;
 	frame->verdict_exact = false;
 	frame->only_ran = false;
-	frame->sp_stayed = false;
+	frame->nr_stays = 0;
 	frame->nr_fallbacks = 0;
 	frame->stack_id = UNWIND_NO_STACK;
 	frame->stacks_left = 0;

@@ -119,7 +119,7 @@ void aim_note_sample(struct cpu *cpu, const struct frame *frame)
 {
 	/* In a delay slot, the saved PC is that of the branch. */
 	u64 pc = map_original(cpu, frame->held_at ?: frame->pc);
-	struct spot *spot = map_flags(pc) ? map_spot(pc) : generated_spot(pc, NULL, 0);
+	struct spot *spot = map_spot(pc) ?: generated_spot(pc, NULL, 0);
 
 	if (spot) {
 		spot->judged = true;

@@ -44,6 +44,7 @@ static bool is_marker(const u8 *code, size_t size)
 #define RET_X9		0xd65f0120
 #define MOV_LR_X9	0x9100013e	/* the JIT moves by adding 0 */
 #define MOV_FP_X2	0x9100005d
+#define BR_X16		0xd61f0200
 #define BRK_AFTER_COPY	0xd42000c0
 
 static bool has_word(struct cpu *cpu, u64 addr, u32 word)
@@ -51,6 +52,18 @@ static bool has_word(struct cpu *cpu, u64 addr, u32 word)
 	u32 found;
 
 	return peek(cpu, addr, &found, sizeof(found)) && found == word;
+}
+
+/* An entry has three instructions: adrp x16; add x16, x16; br x16. */
+static bool is_plt(struct cpu *cpu, u64 pc)
+{
+	u32 adrp;
+
+	for (u64 start = pc - 8; start <= pc && !map_spot(pc); start += 4) {
+		if (has_word(cpu, start + 8, BR_X16) && peek(cpu, start, &adrp, sizeof(adrp)))
+			return (adrp & 0x9f00001f) == 0x90000010;
+	}
+	return false;
 }
 
 /* The masks take in the forms that authenticate a pointer. */
@@ -70,6 +83,8 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 	else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
 		transfer->kind = CALL;
 	else if ((word & 0xfc000000) == 0x14000000 && (map_flags(transfer->addr) & ASIDE))
+		transfer->kind = LEAP;
+	else if (word == BR_X16 && is_plt(cpu, transfer->addr))
 		transfer->kind = LEAP;
 	else if ((word & 0xfffff000) == 0xd65f0000)
 		transfer->kind = RETURN;
@@ -127,5 +142,6 @@ static bool takes_interrupts(struct cpu *cpu)
 const struct isa isa_arm64 = {
 	init, is_kernel, is_marker, decode, is_vector, interrupted, is_detour, adopted_sp, get_sp,
 	argument, get_link, takes_interrupts,
+	.is_plt = is_plt,
 	.call_size = 4,
 };

@@ -111,6 +111,7 @@ struct isa {
 	u64 (*link)(struct cpu *cpu, u64 sp);
 	bool (*takes_interrupts)(struct cpu *cpu);
 	void (*raise_nmi)(struct cpu *cpu);	/* if the machine has no source of them */
+	bool (*is_plt)(struct cpu *cpu, u64 pc);	/* if modules have them */
 
 	unsigned int pushed;		/* bytes, by a call */
 	unsigned int call_size;		/* if there is a link register; with any delay slot */
@@ -160,6 +161,7 @@ void map_read(const char *path);
 void map_module(u64 start, u64 end, bool coming);
 struct spot *map_spot(u64 pc);
 unsigned int map_flags(u64 pc);
+bool map_is_plt(struct cpu *cpu, u64 pc);
 u64 map_original(struct cpu *cpu, u64 pc);
 
 struct generated {

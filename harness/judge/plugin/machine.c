@@ -132,6 +132,12 @@ unsigned int map_flags(u64 pc)
 	return 0;
 }
 
+/* The module loader writes these, so they are aimed at as generated code is. */
+bool map_is_plt(struct cpu *cpu, u64 pc)
+{
+	return isa->is_plt && isa->is_plt(cpu, pc);
+}
+
 /* Each copy of a trampoline has a page of its own, and is known by its first bytes. */
 u64 map_original(struct cpu *cpu, u64 pc)
 {

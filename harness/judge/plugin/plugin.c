@@ -139,7 +139,7 @@ static void translate(u64 id, struct qemu_plugin_tb *tb)
 		size_t size = qemu_plugin_insn_size(insn);
 		struct spot *spot = map_spot(transfer.addr + shift);
 
-		if (!spot && !map_flags(transfer.addr))
+		if (!spot && (!map_flags(transfer.addr) || map_is_plt(cpu, transfer.addr)))
 			spot = generated_spot(transfer.addr, code, size);
 
 		block->has_marker |= isa->is_marker(code, size);

@@ -232,7 +232,7 @@ static unsigned int features_at(struct cpu *cpu, u64 pc)
 
 	if (!pc || !isa->is_kernel(pc))
 		return 0;
-	flags = map_flags(map_original(cpu, pc));
+	flags = map_is_plt(cpu, pc) ? THUNK : map_flags(map_original(cpu, pc));
 	return !flags << IN_GENERATED | !!(flags & THUNK) << IN_THUNK |
 	       !!(flags & ASIDE) << IN_ASIDE | !!(flags & TRACER) << IN_TRACER;
 }

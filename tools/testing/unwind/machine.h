@@ -13,8 +13,8 @@
 #define MACHINE_SPARE_WORDS	258
 #define W			((long)sizeof(long))
 
-/* On each of two stacks, SP rises at least on every third step. */
-#define MAX_FRAMES		(6 * (MACHINE_STACK_WORDS + MACHINE_SPARE_WORDS) + 6)
+/* On each of two stacks, SP rises at least on every fifth step. */
+#define MAX_FRAMES		(10 * (MACHINE_STACK_WORDS + MACHINE_SPARE_WORDS) + 10)
 
 #define TEXT		0x10000UL
 #define TEXT_SIZE	0x1000UL

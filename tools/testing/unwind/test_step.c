@@ -213,7 +213,7 @@ TEST(sp_must_rise)
 
 	put_regs(&task[8], ENTRY, &task[8], 0);
 	start(ENTRY, &task[8]);
-	EXPECT_WALK(UNWIND_BAD_SP, ENTRY);
+	EXPECT_WALK(UNWIND_BAD_SP, ENTRY, ENTRY, ENTRY);
 }
 
 TEST(no_hook_can_make_a_walk_endless)
@@ -227,7 +227,7 @@ TEST(no_hook_can_make_a_walk_endless)
 
 	machine.exact_by_fix_caller = true;
 	start(BREAKPOINT, &task[8]);
-	EXPECT_WALK(UNWIND_BAD_SP, BREAKPOINT);
+	EXPECT_WALK(UNWIND_BAD_SP, BREAKPOINT, BREAKPOINT, BREAKPOINT);
 }
 
 TEST(ends_of_the_stack)
@@ -432,10 +432,13 @@ TEST(a_trampoline_and_its_function_without_frames)
 	frame.regs[UNWIND_REG_SCRATCH] = ROOT;
 	EXPECT_WALK(UNWIND_RELIABLE, LEAF, ROOT);
 
+	/* One trampoline leads to another, as a PLT does to ftrace's. */
+	machine.root = (unsigned long)&task[2];
+	task[1] = ROOT;
 	start(TRACER, task);
 	frame.regs[UNWIND_REG_LR] = TRACER;
-	frame.regs[UNWIND_REG_SCRATCH] = TRACER;
-	EXPECT_WALK(UNWIND_BAD_SP, TRACER);
+	frame.regs[UNWIND_REG_SCRATCH] = PUSHER;
+	EXPECT_WALK(UNWIND_RELIABLE, TRACER, PUSHER, ROOT);
 }
 
 TEST(unverified_cfi_is_followed_but_not_relied_on)

@@ -12,8 +12,8 @@
 #define NR_ROUNDS	3000
 #define NR_WORDS	80
 
-/* On each stack, SP rises at least on every third step. */
-#define MAX_STEPS	(3 * THREAD_SIZE)
+/* On each stack, SP rises at least on every fifth step. */
+#define MAX_STEPS	(5 * THREAD_SIZE)
 
 struct chaos {
 	struct rnd_state random;

@@ -5,7 +5,7 @@
  *
  * They are why every walk ends. The architecture says which stacks exist; a stack
  * that was left is never entered again; and within a stack, SP rises at least on
- * every third step.
+ * every fifth step.
  */
 #ifndef _UNWIND_CALLER_H
 #define _UNWIND_CALLER_H
@@ -16,6 +16,13 @@
 
 #define UNWIND_NR_MAIN_REGS	(UNWIND_REG_FP + 1)
 #define UNWIND_MAIN_REGS	GENMASK(UNWIND_REG_FP, UNWIND_REG_PC)
+
+/*
+ * An interrupted function may have no frame, and so share its caller's SP. So may the code
+ * that leads to it, such as a PLT and then ftrace's trampoline. This many steps in a row may
+ * come to an exact PC and leave SP as it was.
+ */
+#define UNWIND_MAX_STAYS	3
 
 /*
  * A frame that a step has worked out, but that is yet to be checked. The checks need
@@ -55,11 +62,8 @@ static __always_inline enum unwind_verdict unwind_check_sp(const struct unwind_f
 
 	if (frame->stack_id != UNWIND_NO_STACK &&
 	    sp >= frame->stack.low && sp <= frame->stack.high) {
-		/*
-		 * An interrupted function may have no frame, and so share its caller's SP.
-		 * A tracer's trampoline on top of it may share that SP too, but no third.
-		 */
-		bool may_stay = frame->exact && !(caller->exact && frame->sp_stayed);
+		bool may_stay = frame->exact &&
+				(!caller->exact || frame->nr_stays < UNWIND_MAX_STAYS);
 
 		if (sp < UNW_SP(frame) + !may_stay)
 			return UNWIND_BAD_SP;
@@ -149,7 +153,7 @@ static __always_inline void unwind_accept(struct unwind_frame_info *frame,
 		frame->stacks_left |= BIT(frame->stack_id);
 	frame->stack_id = caller->stack_id;
 	frame->stack = caller->stack;
-	frame->sp_stayed = UNW_SP(frame) == UNW_SP(caller);
+	frame->nr_stays = UNW_SP(frame) == UNW_SP(caller) ? frame->nr_stays + 1 : 0;
 	__builtin_memcpy(frame->regs, caller->regs, sizeof(caller->regs));
 	frame->known = known;
 	frame->exact = caller->exact;

@@ -234,7 +234,7 @@ follow_calls(struct unwind_frame_info *frame, struct mapped_text *text,
 		UNW_FP(frame) = READ_ONCE_NOCHECK(*fp);
 		frame->known = UNWIND_MAIN_REGS;
 		frame->exact = false;
-		frame->sp_stayed = false;
+		frame->nr_stays = 0;
 		sink->next = next;
 	}
 	return step;
