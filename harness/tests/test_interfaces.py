@@ -78,11 +78,11 @@ def test_perf_from_a_software_event(kernel, console):
 
 @pytest.mark.arch("arm64")
 def test_signed_user_chains(kernel, console):
-    assert len(set(re.findall("sample .*", console.after("perf user")))) == 1
+    """A preemption now and then gives a sample outside inner()."""
     chains = callchains(kernel.dir / "guest-init", console, "user")
-    assert len(chains) > 20
-    assert traces.in_order(["inner", "outer", "show_perf_callchains", "main"],
-                           chains[0])
+    assert all("main" in chain for chain in chains)
+    assert sum(traces.in_order(["inner", "outer", "show_perf_callchains",
+                                "main"], chain) for chain in chains) > 20
 
 
 def test_classic_interface_from_a_module(kernel, console):
