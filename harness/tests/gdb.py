@@ -10,7 +10,8 @@ from ..process import background, step
 def session(kernel, name, vmlinux, commands, folder, cmdline=""):
     """Return what gdb prints for `commands`."""
     socket = folder / "gdb"
-    machine = qemu.qemu_command(kernel, cmdline=f"nokaslr {cmdline}", cpus=1)
+    machine = qemu.qemu_command(
+        kernel, cmdline=f"nokaslr {kernel.target.real_time} {cmdline}", cpus=1)
     commands = [f"target remote {socket}", *commands, "disconnect"]
 
     with background([*machine, "-S", "-gdb",

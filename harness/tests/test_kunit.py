@@ -31,10 +31,20 @@ def test_with_kunit_py(kernel, linux):
                  "exec", "--timeout=300")
 
 
+def usual_boot(kernel):
+    return kunit.run(kernel, "kunit", script=["grep /proc/kallsyms T _stext"])
+
+
 @pytest.fixture(scope="module")
 def passed(kernel):
     """The log of a usual boot, in which the suites have passed."""
-    return kunit.run(kernel, "kunit", script=["grep /proc/kallsyms T _stext"])
+    return usual_boot(kernel)
+
+
+def has_moved(kernel, log):
+    linked = {name: at for at, name in elf.symbols(kernel.vmlinux)}["_stext"]
+    running = int(re.search(r"guest: (\w+) T _stext$", log, re.M)[1], 16)
+    return running not in (0, linked)
 
 
 def test_on_every_cpu(kernel, passed):
@@ -55,10 +65,9 @@ def test_interrupts_at_any_instruction(kernel):
 
 @pytest.mark.arch("x86_64", "arm64")
 def test_in_a_kernel_that_has_moved(kernel, passed):
+    """On x86, one boot in 500 picks the address that it was linked for."""
+    assert has_moved(kernel, passed) or has_moved(kernel, usual_boot(kernel))
     kunit.check(kernel.log("kunit"), nmi=True)
-    linked = {name: at for at, name in elf.symbols(kernel.vmlinux)}["_stext"]
-    running = int(re.search(r"guest: (\w+) T _stext$", passed, re.M)[1], 16)
-    assert running not in (0, linked)
 
 
 @pytest.mark.slow

@@ -122,7 +122,11 @@ def test_a_dump_shows_the_exception(kernel, console, linux):
     # x0 or $31 counts the loop down, and the link register is still whole.
     words = [int(word, 16) for word in re.findall(r"\b\w{8,}\b", registers)]
     assert len(words) == 32
-    assert words[0 if kernel.target.arch == "arm64" else 31] <= 2000
+    if kernel.target.arch == "arm64":
+        assert words[0] <= 2000
+    else:
+        offset = int(re.search(r"\+(\w+)/", frame)[1], 16)
+        assert (words[31] <= 2000) == (0xc <= offset <= 0x18)
 
     plain = re.sub(r" ?<exception>\n(.*\n){8}", "", log)
     assert fold(log) == fold(plain)

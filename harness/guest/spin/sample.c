@@ -166,10 +166,11 @@ static noinline __noclone void sample(const char *name, void (*spin)(void),
 
 	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	timer.function = tick;
-	preempt_disable();
+	/* Softirqs call through thunks too. */
+	local_bh_disable();
 	hrtimer_start(&timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);
 	call_it(spin);
-	preempt_enable();
+	local_bh_enable();
 	hrtimer_cancel(&timer);
 
 	pr_info("%s: samples=%u right=%u with_owner=%u reliable=%u by_records=%u\n", name, samples,
