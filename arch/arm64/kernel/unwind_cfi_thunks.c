@@ -7,6 +7,8 @@
 
 #define RET_X10		0xd65f0140
 #define BR_X16		0xd61f0200
+
+/* Calls of aarch64_insn_decode_*() would cost plt_target() 16 more bytes of stack. */
 #define INSN_RD		GENMASK(4, 0)
 #define INSN_IMM_12	GENMASK(21, 10)
 
