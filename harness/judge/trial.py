@@ -66,14 +66,15 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
                                      for word in options)]
 
     walk = layout.by_name["stack_trace_save_tsk_reliable"]
-    spacer = ("insmod /judge_spacer.ko "
-              f"allocator={layout.by_name['execmem_alloc']:#x}")
+    spacer = []
+    if far_modules:
+        allocator = layout.by_name["execmem_alloc"]
+        spacer = [f"insmod /judge_spacer.ko allocator={allocator:#x}"]
     console = qemu.boot(
         kernel, name,
         # A sample takes so long that perf would take fewer and fewer.
         ["write /proc/sys/kernel/perf_cpu_time_max_percent 0",
-         *([spacer] if far_modules else []),
-         "insmod /judge_target.ko", *preparation,
+         *spacer, "insmod /judge_target.ko", *preparation,
          f"insmod /judge_sampler.ko save_reliable={walk:#x}",
          *script, "stop", "rmmod judge_sampler"],
         [*_modules(kernel), *files], f"nokaslr {cmdline}", cpus, icount=True,

@@ -59,7 +59,9 @@ static bool is_plt(struct cpu *cpu, u64 pc)
 {
 	u32 adrp;
 
-	for (u64 start = pc - 8; start <= pc && !map_spot(pc); start += 4) {
+	if (map_spot(pc))
+		return false;
+	for (u64 start = pc - 8; start <= pc; start += 4) {
 		if (has_word(cpu, start + 8, BR_X16) && peek(cpu, start, &adrp, sizeof(adrp)))
 			return (adrp & 0x9f00001f) == 0x90000010;
 	}
