@@ -90,6 +90,7 @@ test | test-all)
 	need llvm-19 llvm-mc-19
 	need binutils-mips64-linux-gnuabi64 mips64-linux-gnuabi64-objdump
 	need libzydis-dev /usr/include/Zydis/Zydis.h
+	need libdw-dev /usr/include/elfutils/libdwfl.h
 	if [ "$goal" = test-all ]; then
 		need clang-19 clang-19
 		need lld-19 ld.lld-19
@@ -97,6 +98,12 @@ test | test-all)
 		need python3-yaml /usr/lib/python3/dist-packages/yaml
 		need valgrind valgrind
 		need libclang-rt-19-dev /usr/lib/llvm-19/lib/clang/19/lib/linux
+		# A 64-bit MIPS kernel also runs o32 and n32 programs.
+		need_cross mipsel-linux-gnu mipsel
+		need_cross mips64el-linux-gnuabi64 mips64el
+		need libc6-dev-mipsn32-mips64el-cross /usr/mips64el-linux-gnuabi64/lib32/libc.a
+		need libn32gcc-12-dev-mips64el-cross \
+			/usr/lib/gcc-cross/mips64el-linux-gnuabi64/12/n32/libgcc.a
 	fi
 	;;
 esac

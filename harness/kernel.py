@@ -16,12 +16,13 @@ from .warned import Warnings
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
     "unwind": ("unwind", "users", "histograms", "faults", "livepatch", "bpf",
-               "btf", "dumps", "io-ports"),
+               "btf", "dumps", "io-ports", "user-stacks"),
     "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
-              "btf"),
+              "btf", "user-stacks", "hostile"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
     "option": ("users", "histograms", "faults", "option"),
+    "user-option": ("users", "histograms", "faults", "option", "user-option"),
     "no-padding": ("unwind", "users", "livepatch", "bpf", "no-padding"),
     "frame-pointer": ("unwind", "frame-pointer"),
     "assembly": ("unwind", "assembly"),
@@ -55,6 +56,7 @@ VARIANT_ARGS = {
     # With -g1, the compiler would write CFI for the stock kernel too.
     "stock": ("KCFLAGS=", "KAFLAGS="),
     "option": ("KCFLAGS=", "KAFLAGS="),
+    "user-option": ("KCFLAGS=", "KAFLAGS="),
     "no-sym32": ("KBUILD_SYM32=no",),
     "clang": CLANG,
     "hardened": (*CLANG, "KCFLAGS=", "KAFLAGS="),

@@ -2,41 +2,30 @@
 """make profile: a command in the guest, under perf, as a flame graph."""
 
 import re
+import shutil
 from pathlib import Path
 
 from . import flamegraph, kernel as kernels, qemu, settings, userland
 from .kernel import Kernel
-from .process import Failure, output
+from .process import Failure
 from .targets import Target
 
 DEFAULT = "/workload"
+WORKLOAD = settings.HARNESS / "guest/profile/workload.sh"
 TIME_LIMIT = 900
-
-
-def _workload(kernel: Kernel) -> Path:
-    """Unoptimised, so that each function is a frame."""
-    program = kernel.dir / "workload"
-    output([f"{kernel.target.cross}gcc", "-static", "-O0", "-Wall", "-Werror",
-            "-fasynchronous-unwind-tables", "-Wl,--eh-frame-hdr",
-            "-o", program, settings.HARNESS / "guest/profile/workload.c"])
-    return program
 
 
 def record(kernel: Kernel, command: str) -> str:
     """What `perf script` prints. The command goes in as a file, unchanged."""
     file = kernel.dir / "command"
     file.write_text(command.replace("\r\n", "\n") + "\n")
-    chains = "dwarf,2048" if kernel.target.arch == "mips" else "fp"
-    program = DEFAULT if command == DEFAULT else "bash /command"
-    # Or the first to want random bytes spends seconds on gathering entropy.
-    seed = "bash head -c 1 /dev/random >/dev/null"
-    run = (f"bash cd /tmp; perf record -q -e cpu-clock -F 199 "
-           f"--call-graph {chains} {program}")
+    workload = kernel.dir / "workload"
+    shutil.copy(WORKLOAD, workload)
+    run = "bash cd /tmp; perf record -q -e cpu-clock -F 199 -g bash /command"
     show = "bash cd /tmp; perf script --no-inline 2>/dev/null"
     console = qemu.boot(
-        kernel, "profile", [seed, run, show],
-        [userland.folder(kernel.target), _workload(kernel), file],
-        limit=TIME_LIMIT)
+        kernel, "profile", [qemu.SEED_RANDOM, run, show],
+        [userland.folder(kernel.target), workload, file], limit=TIME_LIMIT)
 
     if "guest: error" in console.after(run):
         said = "\n".join(re.findall(r"^guest: (.*)", console.after(run), re.M))

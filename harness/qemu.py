@@ -30,6 +30,9 @@ STALE_BREAKPOINT = re.compile(r"Oops: int3(?s:.*?)\nCode: .* (?!cc)\w\w <")
 DEBUGFS = "/sys/kernel/debug"
 TRACING = "/sys/kernel/tracing"
 STATS = f"cat {DEBUGFS}/unwind_stats"
+USER_STATS = f"cat {DEBUGFS}/unwind_user_stats"
+# Or the first to want random bytes spends seconds on gathering entropy.
+SEED_RANDOM = "bash head -c 1 /dev/random >/dev/null"
 USE_JIT = "write /proc/sys/net/core/bpf_jit_enable 1"
 LOAD = "insmod /unwind_demo.ko"
 ACTION = f"write {DEBUGFS}/unwind_demo"

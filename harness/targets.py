@@ -25,7 +25,7 @@ class Target:
     real_time: str = ""         # more for the command line, without -icount
 
 
-def _malta(name: str, cross: str, cpu: str, configs: tuple[str, str],
+def _malta(name: str, cross: str, cpu: str, configs: tuple[str, ...],
            cmdline: str = "") -> Target:
     """One CPU: only the 34Kf can start a second, and then it may hang."""
     machine = f"qemu-system-{name.replace('r6', '')}"
@@ -56,7 +56,7 @@ TARGETS = {target.name: target for target in (
     _malta("mips64", "mips64-linux-gnuabi64-", "MIPS64R2-generic",
            ("mips64", "big-endian")),
     _malta("mips64el", "mips64el-linux-gnuabi64-", "MIPS64R2-generic",
-           ("mips64", "little-endian")),
+           ("mips64", "little-endian", "mips-compat")),
     # A 6.12 kernel that moves relocates its exception table twice, and then
     # dies of faults that it should fix up.
     _malta("mips64r6el", "mipsisa64r6el-linux-gnuabi64-", "I6400",

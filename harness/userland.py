@@ -22,9 +22,10 @@ MERGED = ("bin", "sbin", "lib", "lib64")
 # The packages' own scripts would have made these.
 LINKS = {"usr/bin/awk": "mawk", **{name: f"usr/{name}" for name in MERGED}}
 
-# Without that plugin, trace-cmd shows only eight frames.
-PROGRAMS = re.compile(r"^\./((?:usr/)?s?bin/[^/\n]+|.*/plugin_function\.so)$",
-                      re.M)
+# Without that plugin, trace-cmd shows only eight frames. Python needs its own
+# library to start.
+PROGRAMS = re.compile(r"^\./((?:usr/)?s?bin/[^/\n]+|.*/plugin_function\.so"
+                      r"|usr/lib/python3[^/\n]+/.*\.py)$", re.M)
 
 
 def _inside(root: Path, name: str) -> Iterator[Path]:

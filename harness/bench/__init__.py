@@ -3,7 +3,7 @@
 
 from .. import kernel
 from ..targets import Target
-from . import files, guest, host
+from . import files, guest, host, user
 from .guest import Figures
 
 # The most that a figure may be, over the stock unwinder's, by architecture.
@@ -21,9 +21,13 @@ GOALS = {
     host.WARM: (0.25, None, None),
     host.COLD: (0.50, None, None),
     files.BUILD: (1.03, 1.03, 1.03),
+    **{title: (1.005, 1.005, 1.005) for title in user.CALLS.values()},
 }
 # Where the stock unwinder has no table, the goal is a share of the text.
 SHARE_GOALS = {"arm64": 7.5, "mips": 6.5}
+# The most that these may be, on any architecture.
+LIMITS = {user.FRAME: 120, user.FRAME_BY_CFI: 120, user.FRAME_OF_BASH: 120,
+          user.SHARE: 12}
 # These are over our own frame of compiled code, with no program loaded.
 FRAME_GOALS = {guest.FRAME_BESIDE_JIT: 1.01, guest.JIT_FRAME: 3}
 
@@ -32,6 +36,8 @@ def _verdict(arch: str, name: str, ours: Figures, ratio: float) -> str:
     value = ours[name]
     if name == guest.SHARE and arch in SHARE_GOALS:
         goal: float | None = SHARE_GOALS[arch]
+    elif name in LIMITS:
+        goal = LIMITS[name]
     elif name in FRAME_GOALS:
         goal = FRAME_GOALS[name] * ours[guest.FRAME]
     else:
@@ -39,7 +45,7 @@ def _verdict(arch: str, name: str, ours: Figures, ratio: float) -> str:
         value = ratio
     if not goal:
         return ""
-    return f"{goal:6.2f} {'met' if value <= goal else 'MISSED'}"
+    return f"{goal:7.3f} {'met' if value <= goal else 'MISSED'}"
 
 
 def show(title: str, columns: dict[str, Figures], arch: str = "") -> None:
@@ -64,6 +70,10 @@ def run(target: Target) -> None:
         for figures, more in zip(columns.values(), host.measure(ours)):
             figures.update(more)
     show(f"stack_trace_save(), {target.name}", columns, target.arch)
+    show(f"User stacks, {target.name}",
+         {"stock": user.measure(stock),
+          "CFI": user.measure(kernel.built(target, "user-option"))},
+         target.arch)
 
 
 def scale(target: Target) -> None:

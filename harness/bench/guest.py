@@ -27,7 +27,7 @@ JIT_FRAME = "  a frame of a program"
 Figures = dict[str, float]
 
 
-def _result(log: str, name: str) -> Figures:
+def result(log: str, name: str) -> Figures:
     """A line of the guest's, with its times as instructions."""
     line = re.search(f"benchmark {name}: (.*)", log)
     if not line:
@@ -37,14 +37,14 @@ def _result(log: str, name: str) -> Figures:
 
 
 def _per_frame(log: str, place: str, key: str = "ns") -> float:
-    short, long = (_result(log, f"{place}-{depth}") for depth in (8, 40))
+    short, long = (result(log, f"{place}-{depth}") for depth in (8, 40))
     if long["frames"] - short["frames"] != 32:
         raise Failure(f"the benchmark did not walk its chains in {place}")
     return (long[key] - short["ns"]) / 32
 
 
-def _boot(built: kernel.Kernel, name: str, script: list[str],
-          files: list[Path], cmdline: str = "") -> str:
+def boot(built: kernel.Kernel, name: str, script: list[str],
+         files: list[Path], cmdline: str = "") -> str:
     log = qemu.boot(built, f"bench-{name}", script, files, cmdline, cpus=1,
                     icount=True, limit=900).text
     if "guest: error" in log:
@@ -59,8 +59,8 @@ def _text_bytes(built: kernel.Kernel) -> int:
 
 
 def in_vmlinux(built: kernel.Kernel) -> Figures:
-    log = _boot(built, "vmlinux", [], [], "stacktrace_benchmark.run=1")
-    short, crossing, samples = (_result(log, name) for name in (
+    log = boot(built, "vmlinux", [], [], "stacktrace_benchmark.run=1")
+    short, crossing, samples = (result(log, name) for name in (
         "vmlinux-8", "interrupt-8", "samples"))
     ours = re.search(r"unwind: .* (\d+) bytes resident", log)
     resident = int(ours[1]) if ours else sum(
@@ -95,29 +95,29 @@ def _in_a_module(built: kernel.Kernel) -> Figures:
         file.write_bytes(filler.replace(b"filler_000", b"filler_%03d" % nth))
 
     alone, crowded = (
-        _boot(built, f"modules-{len(files)}",
-              [f"insmod /{file.name}" for file in files], files)
+        boot(built, f"modules-{len(files)}",
+             [f"insmod /{file.name}" for file in files], files)
         for files in ([folder / "bench_chain.ko"],
                       [*fillers, folder / "bench_chain.ko"]))
     many = f"  with {NR_MODULES} others loaded"
     return {"Instructions a frame in a module": _per_frame(alone, "module"),
             many: _per_frame(crowded, "module"),
-            MODULE: _result(alone, "module-8")["ns"],
-            many + " ": _result(crowded, "module-8")["ns"]}
+            MODULE: result(alone, "module-8")["ns"],
+            many + " ": result(crowded, "module-8")["ns"]}
 
 
 def _with_programs(built: kernel.Kernel) -> Figures:
     module = built.build_modules(
         "bench", sources=HARNESS / "guest/bench") / "bench_jit.ko"
-    log = _boot(built, "jit", [qemu.USE_JIT, f"insmod /{module.name}"],
-                [module])
-    figures = {PROGRAM: _result(log, "programs")["ns"],
+    log = boot(built, "jit", [qemu.USE_JIT, f"insmod /{module.name}"],
+               [module])
+    figures = {PROGRAM: result(log, "programs")["ns"],
                FRAME_BESIDE_JIT: _per_frame(log, "module"),
                "  a short trace in a module then":
-                   _result(log, "module-8")["ns"]}
+                   result(log, "module-8")["ns"]}
 
     def sixteen_levels(name: str, key: str) -> float:
-        return _result(log, f"{name}-20")[key] - _result(log, f"{name}-4")[key]
+        return result(log, f"{name}-20")[key] - result(log, f"{name}-4")[key]
 
     # A stock unwinder may not get past a program.
     if sixteen_levels("jit", "frames") == 32:
@@ -127,8 +127,8 @@ def _with_programs(built: kernel.Kernel) -> Figures:
 
 
 def _allocations(built: kernel.Kernel) -> Figures:
-    return {f"Instructions to allocate and free, {option}": _result(
-        _boot(built, option, ["allocations"], [], option), "allocations")["ns"]
+    return {f"Instructions to allocate and free, {option}": result(
+        boot(built, option, ["allocations"], [], option), "allocations")["ns"]
         for option in ("slub_debug=-", "slub_debug=U")}
 
 
@@ -140,15 +140,15 @@ def autofs(built: kernel.Kernel) -> Path:
 
 
 def _start_up(built: kernel.Kernel) -> Figures:
-    log = _boot(built, "boot", ["allocations", "grep /proc/meminfo MemTotal"],
-                [])
+    log = boot(built, "boot", ["allocations", "grep /proc/meminfo MemTotal"],
+               [])
     module = autofs(built)
-    loads = _boot(built, "load", [f"time-insmod /{module.name} {module.stem}"],
-                  [module])
-    return {BOOT: _result(log, "allocations")["start_ns"],
+    loads = boot(built, "load", [f"time-insmod /{module.name} {module.stem}"],
+                 [module])
+    return {BOOT: result(log, "allocations")["start_ns"],
             "KiB of memory that the kernel has left then":
                 int(re.findall(r"MemTotal: +(\d+)", log)[0]),
-            INSMOD: _result(loads, "insmod")["ns"]}
+            INSMOD: result(loads, "insmod")["ns"]}
 
 
 def measure(built: kernel.Kernel) -> Figures:

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -126,15 +127,27 @@ static int insmod_failing(const char *path, const char *nth)
 	return syscall(SYS_finit_module, fd, "busy=1", 0);
 }
 
+/* Run a program, which needs no userland, with the words of @rest as its arguments. */
+static int run_program(char *path, char *rest)
+{
+	char *argv[40] = { path };
+
+	for (int i = 1; rest && i < 39; i++)
+		argv[i] = strsep(&rest, " ");
+	return run_and_show(argv);
+}
+
 static int run(char *rest)
 {
 	const char *command = strsep(&rest, " ");
-	const char *first;
+	char *first;
 
 	if (!strcmp(command, "bash"))
 		return rest ? run_in_bash(rest) : run_interactive_bash();
 
 	first = strsep(&rest, " ") ?: "";
+	if (!strcmp(command, "run"))
+		return run_program(first, rest);
 	if (!strcmp(command, "fifo"))
 		return sched_setscheduler(1, SCHED_FIFO, &(struct sched_param){ 1 });
 	if (!strcmp(command, "sleep"))
@@ -147,6 +160,10 @@ static int run(char *rest)
 		return write_file(first, rest ?: "\n", 0);
 	if (!strcmp(command, "append"))
 		return write_file(first, rest ?: "\n", O_APPEND);
+	if (!strcmp(command, "mkdir"))
+		return mkdir(first, 0755);
+	if (!strcmp(command, "rmdir"))
+		return rmdir(first);
 	if (!strcmp(command, "truncate"))
 		return write_file(first, "", O_TRUNC);
 	if (!strcmp(command, "until"))

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running Debian's bash, in a guest that has a userland. */
+/* Running other programs, such as Debian's bash in a guest that has a userland. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -14,14 +15,15 @@
 static int set_up(void)
 {
 	mount("dev", "/dev", "devtmpfs", 0, NULL);
-	mkdir("/tmp", 01777);
+	mkdir("/tmp", 0);
+	chmod("/tmp", 01777);
 	if (symlink("/proc/self/fd", "/dev/fd") && access("/dev/fd", F_OK))
 		return -1;
 	return setenv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin", 1) || setenv("HOME", "/tmp", 1);
 }
 
 /* Its output comes afterwards, as tests may look at the kernel's log meanwhile. */
-int run_in_bash(const char *command)
+int run_and_show(char * const *argv)
 {
 	int status, fd = open("/output", O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
@@ -30,13 +32,18 @@ int run_in_bash(const char *command)
 	if (!fork()) {
 		dup2(fd, STDOUT_FILENO);
 		dup2(fd, STDERR_FILENO);
-		return execl("/bin/bash", "bash", "-ec", command, NULL);
+		return execv(argv[0], argv);
 	}
 	if (wait(&status) < 0 || cat("/output"))
 		return -1;
 	if (status)
-		say("error: bash ended with status %#x", status);
+		say("error: %s ended with status %#x", strrchr(argv[0], '/') + 1, status);
 	return 0;
+}
+
+int run_in_bash(char *command)
+{
+	return run_and_show((char *[]){ "/bin/bash", "-ec", command, NULL });
 }
 
 int run_interactive_bash(void)

@@ -68,6 +68,16 @@ my-tool;my-tool[+0x1140];0x7f0000001030;\
 {kernel("do_syscall_64 demo_wait __schedule")} 1
 """)
 
+# The frames after the eighth, as libtraceevent 1.7 and later ones print them.
+TRACE_CMD_DEEP = Sample("cpus=1\n" + "".join(
+    "  sh-71  [000]  5.000102: user_stack:  " + "\t=> 0x11\n" * 8
+    + f"\t=> {deeper}\n"
+    for deeper in ("32528 16400", "{0x7f10,0x4010}", "", "{}", "16")), f"""\
+sh;0x10{";0x11" * 8} 1
+sh{";0x11" * 8} 2
+sh;0x4010;0x7f10{";0x11" * 8} 2
+""")
+
 TRACE_CMD = Sample("""\
 cpus=2
               sh-71    [001]     5.000100: task_rename:          pid=71
@@ -251,4 +261,5 @@ unwind: unreliable (no-cfi): no CFI for 0xffffffffc0002000
 LOGS = {"x86-oops": X86_OOPS, "x86-sysrq": X86_SYSRQ, "arm64": ARM64,
         "mips": MIPS}
 ALL = {"perf": PERF, "ftrace": FTRACE, "trace-cmd": TRACE_CMD,
+       "trace-cmd-deep": TRACE_CMD_DEEP,
        "dtrace": DTRACE, **LOGS}

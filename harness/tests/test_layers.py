@@ -4,7 +4,9 @@
 import graphlib
 import re
 
-from .. import elf, patchset
+import pytest
+
+from .. import elf, kernel as kernels, patchset
 from ..process import output
 from ..settings import CHECKOUT
 
@@ -19,8 +21,11 @@ HOSTS = ("init/main.c", "kernel/module/main.c", "kernel/stacktrace.c",
 # Each folder may include from itself and from these.
 USES = {"table": set(), "dwarf": set(), "compile": {"table", "dwarf"},
         "text": {"table"}, "walk": {"table", "text"},
-        "cfi": {"table", "text", "walk"}}
-ONLY_IN_THE_BUILD = "dwarf", "compile"
+        "cfi": {"table", "text", "walk"},
+        "elf": {"table", "dwarf", "compile"},
+        "user": {"table", "compile", "elf", "walk", "cfi"}}
+# Without CONFIG_STACK_UNWIND_USER, the kernel has none of these.
+FOR_USER_STACKS = "dwarf", "compile", "elf", "user"
 
 
 def includes():
@@ -32,7 +37,8 @@ def includes():
 
 def in_the_kernel():
     return [file for file in includes()
-            if file.parent.name not in ONLY_IN_THE_BUILD]
+            if file.parent.name not in FOR_USER_STACKS
+            and file.name != "user.h"]
 
 
 def objects(kernel):
@@ -49,16 +55,23 @@ def test_includes_point_one_way():
     graphlib.TopologicalSorter(includes()).prepare()
 
 
-def test_no_two_objects_call_each_other(kernel):
-    def symbols(file, option):
-        return output(["nm", "-gj", option, file]).split()
+def symbols(file, option):
+    return output(["nm", "-gj", option, file]).split()
 
-    owners = {symbol: name for name, file in objects(kernel).items()
-              for symbol in symbols(file, "--defined-only")}
+
+def test_no_two_objects_call_each_other(kernel):
+    folder = kernel.dir / "kernel/unwind/cfi"
+    files = {str(file.relative_to(folder)): file
+             for file in [*objects(kernel).values(),
+                          *(file for name in FOR_USER_STACKS
+                            for file in (folder / name).glob("*.o"))]}
+    # The hooks test this flag, from every layer.
+    owners = {symbol: name for name, file in files.items()
+              for symbol in symbols(file, "--defined-only")
+              if symbol != "ustack_active"}
     calls = {name: {owners[symbol] for symbol in symbols(file, "-u")
-                    if symbol in owners}
-             for name, file in objects(kernel).items()}
-    assert "lookup" in calls["step"]
+                    if symbol in owners} for name, file in files.items()}
+    assert "table/lookup.o" in calls["walk/step.o"] & calls["user/step.o"]
     graphlib.TopologicalSorter(calls).prepare()
 
 
@@ -74,11 +87,27 @@ def test_lines_in_the_kernel(capsys):
     assert lines <= MAX_LINES
 
 
-def test_no_decoder_in_the_kernel(kernel):
+def decoder_of(kernel):
     decoder = {name for _, name in elf.symbols(kernel.cficheck)
                if re.match("unwind_(cfi|draft)_", name)}
     assert "unwind_cfi_next_row" in decoder
-    assert not decoder & {name for _, name in elf.symbols(kernel.vmlinux)}
+    return decoder
+
+
+def test_only_user_stacks_need_a_decoder(kernel):
+    decoder = decoder_of(kernel)
+    for file in objects(kernel).values():
+        assert not [name for name in symbols(file, "-u")
+                    if name in decoder or "ustack" in name], file
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64")
+def test_no_decoder_in_the_kernel(target):
+    kernel = kernels.built(target, "option")
+    decoder = decoder_of(kernel)
+    assert not [name for _, name in elf.symbols(kernel.vmlinux)
+                if name in decoder or name.startswith("ustack_")]
 
 
 def test_walks_have_no_shared_variable(kernel):

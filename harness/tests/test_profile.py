@@ -18,12 +18,18 @@ WITH_CHAINS = pytest.mark.arch("x86_64", "arm64")
 DUMP = "write /proc/sysrq-trigger t"
 OOPS = f"{qemu.ACTION} oops"
 SHOW = f"cat {TRACING}/trace"
+SWITCH = "write /proc/sys/kernel/unwind_user_stacks"
 CAP = "write /proc/sys/kernel/perf_event_max_stack"
 
+CHAINS = ["perf user", "perf user-loop", "perf user-unmapped",
+          "perf user-kernel", "perf user-broken", "perf user-deep",
+          f"{CAP} 20", "perf user-deep", f"{CAP} 300", "perf user-deep",
+          f"{CAP} 127"]
 SCRIPTS_WITH_CHAINS = {
-    "chains": ["perf user", "perf user-loop", "perf user-unmapped",
-               "perf user-kernel", "perf user-broken", "perf user-deep",
-               f"{CAP} 20", "perf user-deep", f"{CAP} 300", "perf user-deep"],
+    # A consumer that keeps the tables of init and of the vDSO.
+    "chains": [f"write {TRACING}/options/userstacktrace 1",
+               f"until {qemu.DEBUGFS}/unwind_user_stats tables: 2", *CHAINS],
+    "chains by frame pointers": [f"{SWITCH} 0", *CHAINS, f"{SWITCH} 1"],
     "ftrace": [*(f"write {TRACING}/{file} 1" for file in (
                    "options/stacktrace", "options/userstacktrace",
                    "events/task/task_rename/enable")),
@@ -57,23 +63,21 @@ def test_make_profile(kernel, tmp_path):
     assert len(periods) > 200 and found.total() == sum(map(int, periods))
 
     root = traces.SYSCALL_ROOT[kernel.target.arch][::-1]
-    # MIPS gets only the user function that was running.
-    whole = kernel.target.arch != "mips"
-    for caller, wrapper, callee in (
-            ("read_random", "read", "get_random_bytes_user"),
-            ("copy_through_pipe", "write", "pipe_write")):
+    for wrapper, callee in (("read", "get_random_bytes_user"),
+                            ("write", "pipe_write")):
         callees = [f"ksys_{wrapper}", f"vfs_{wrapper}", callee]
-        chains = [stack for stack in found if stack[0] == "workload"
+        chains = [stack for stack in found if stack[0] == "head"
                   and traces.in_order(callees, kernel_names(stack))]
         assert chains, callees
         for stack in chains:
             in_kernel = kernel_names(stack)
             assert in_kernel[:len(root)] == root, stack
             assert kernel_names(stack[-len(in_kernel):]) == in_kernel
-            assert stack[-len(in_kernel) - 1].endswith(wrapper), stack
-            assert not whole or stack[stack.index("main") + 1] == caller
-    computing = ["main", "compute", "fibonacci"] if whole else ["fibonacci"]
-    assert [stack for stack in found if traces.in_order(computing, stack)]
+            assert wrapper in stack[-len(in_kernel) - 1], stack
+            assert any("libc_start_main" in name for name in stack), stack
+    in_bash = ["main", "reader_loop", "execute_command"]
+    assert [stack for stack in found
+            if traces.in_order(in_bash, stack) and len(stack) > 20]
 
     colours = {frame.findtext("{*}title").split()[0]:
                frame.find("{*}rect").get("fill")
@@ -81,7 +85,7 @@ def test_make_profile(kernel, tmp_path):
                if frame.findtext("{*}title")}
     kernel_colour, = {colour for name, colour in colours.items()
                       if name.startswith("vfs_")}
-    assert colours["fibonacci"] == colours["touch_pages"] != kernel_colour
+    assert colours["main"] == colours["reader_loop"] != kernel_colour
 
 
 @pytest.mark.slow
@@ -100,9 +104,9 @@ def consoles(kernel, module):
         [module], cpus=1)
 
 
-@pytest.fixture
-def user_chains(consoles):
-    console = consoles["chains"]
+@pytest.fixture(params=["chains", "chains by frame pointers"])
+def user_chains(request, consoles):
+    console = consoles[request.param]
     assert not re.search("guest: error|WARNING|BUG|Oops", console.text)
     return console
 
@@ -127,6 +131,10 @@ def test_a_bad_user_chain_ends(kernel, user_chains, damage):
         kernel.dir / "guest-init", user_chains.after(f"perf {event}"))))
         for event in ("user", f"user-{damage}"))
     sound = whole.index("outer") + 1
+    # arm64's CFI has no need of the frame pointer.
+    if cut == whole and kernel.target.arch == "arm64":
+        assert f"{SWITCH} 0" not in user_chains.text
+        return
     assert cut[:sound] == whole[:sound] and "main" not in cut
     assert depth(user_chains, f"user-{damage}") <= (
         127 if damage == "loop" else sound + 1)

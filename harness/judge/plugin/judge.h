@@ -18,7 +18,7 @@
 #include <stdio.h>
 
 #include "../guest/message.h"
-#include "qemu.h"
+#include "registers.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define MAX_DEPTH		256
@@ -175,11 +175,6 @@ extern struct generated *all_generated;
 
 struct spot *generated_spot(u64 pc, const u8 *code, size_t size);
 
-struct reg {
-	size_t offset, size;
-};
-
-struct reg find_reg(const char *description, const char *name);
 bool peek(struct cpu *cpu, u64 addr, void *data, size_t size);
 void poke(struct cpu *cpu, u64 addr, u64 word);
 void *allocate(size_t size);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The emulated machine's registers and memory, and what is where in the kernel's text. */
-#include <dlfcn.h>
 #include <err.h>
 #include <search.h>
 #include <stdlib.h>
@@ -24,19 +23,6 @@ void *allocate(size_t size)
 	if (!memory)
 		err(1, "judge");
 	return memory;
-}
-
-struct reg find_reg(const char *description, const char *name)
-{
-	const struct vmstate *vmstate = dlsym(RTLD_DEFAULT, description);
-
-	if (!vmstate)
-		errx(1, "judge: this QEMU does not export %s", description);
-	for (const struct vmstate_field *field = vmstate->fields; field->name; field++) {
-		if (!strcmp(field->name, name))
-			return (struct reg){ field->offset, field->size };
-	}
-	errx(1, "judge: this QEMU has no %s", name);
 }
 
 bool peek(struct cpu *cpu, u64 addr, void *data, size_t size)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The core of the CFI unwinder as host programs. "make check" runs the tests, and
-# "make fuzzers" builds two programs for libFuzzer.
+# "make fuzzers" builds three programs for libFuzzer.
 
 O ?= .
 CLANG ?= clang
@@ -21,15 +21,19 @@ compiler := eh_frame rows lower set collect steps map pack write lookup
 core := $(compiler) expr step fast machine oracle
 tests := test_main assembler test_records test_rows test_table test_expr test_step
 tests += test_fuzz fuzz_core
+tests += test_user_file test_user_step user
+# Some of these have the same names as the above, so they are built from their sources.
+user_files := user_file.c $(wildcard $(cfi)/elf/*.c)
+user := $(user_files) $(cfi)/user/step.c user_linker.c user_process.c fuzz_user.c
 headers := $(wildcard *.h include/*/*.h $(cfi)/*/*.h $(root)/tools/unwind/include/*/*.h \
-		      $(root)/include/linux/unwind*.h)
+		      $(root)/include/linux/unwind*.h $(root)/include/linux/ustack_arch.h)
 
-all: $(O)/unwind-dump $(O)/unwind-test
+all: $(O)/unwind-dump $(O)/ustack-dump $(O)/unwind-test
 
 check: $(O)/unwind-test
 	$(O)/unwind-test
 
-fuzzers: $(O)/fuzz-core $(O)/fuzz-cficheck
+fuzzers: $(O)/fuzz-core $(O)/fuzz-cficheck $(O)/fuzz-user
 
 $(O)/unwind-dump: $(patsubst %,$(O)/%.o,dump input targets $(core))
 	$(CC) $(CFLAGS) -o $@ $^ -lelf
@@ -48,6 +52,12 @@ $(O)/unwind-times: $(addsuffix .c,times stacks input targets $(core)) $(O)/orc.o
 $(O)/unwind-test: $(patsubst %,$(O)/%.o,$(tests) $(core))
 	$(CC) $(CFLAGS) -o $@ $^
 
+$(O)/user.o: $(user) $(headers)
+	$(CC) $(CFLAGS) -r -o $@ $(filter %.c,$^)
+
+$(O)/ustack-dump: user_dump.c $(user_files) $(addsuffix .c,$(compiler)) $(headers)
+	$(CC) $(optimize) -Iinclude $(common) -o $@ $(filter %.c,$^)
+
 $(O)/decode-insns: decode_insns.c $(addprefix $(cficheck)/,encoding.c arm64.c mips.c) \
 		   $(wildcard $(cficheck)/*.h) $(headers)
 	$(CC) $(sanitize) -I$(cficheck) $(common) -idirafter $(root)/include -o $@ $(filter %.c,$^)
@@ -63,8 +73,12 @@ $(O)/fuzz-cficheck: $(addsuffix .c,fuzz_cficheck $(compiler)) $(headers) \
 	$(CLANG) $(sanitize) -fsanitize=fuzzer -I$(cficheck) $(common) \
 		-idirafter $(root)/include -o $@ $(filter %.c,$^) -lelf
 
+$(O)/fuzz-user: $(user) $(addsuffix .c,$(compiler)) $(headers)
+	$(CLANG) $(sanitize) -fsanitize=fuzzer -DWITH_LIBFUZZER -Iinclude $(common) \
+		-o $@ $(filter %.c,$^)
+
 clean:
 	$(RM) $(O)/*.o $(addprefix $(O)/,unwind-dump unwind-test unwind-walks unwind-times)
-	$(RM) $(addprefix $(O)/,decode-insns fuzz-core fuzz-cficheck)
+	$(RM) $(addprefix $(O)/,decode-insns fuzz-core fuzz-cficheck fuzz-user ustack-dump)
 
 .PHONY: all check fuzzers clean

@@ -57,6 +57,7 @@ bool find_target(unsigned int elf_machine, unsigned int word_size, bool big_endi
 		return false;
 	}
 	target->word_size = word_size;
+	target->lower = unwind_cfi_lower;
 	target->big_endian = big_endian;
 	return true;
 }

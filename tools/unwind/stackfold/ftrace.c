@@ -10,6 +10,9 @@
 /* The most that CONFIG_NR_CPUS allows. */
 #define MAX_CPUS	8192
 
+/* The event has so many user frames as fields of their own, and any others in an array. */
+#define NR_FIRST_FRAMES	8
+
 enum kind { OTHER, KERNEL_STACK, USER_STACK, NOISE };
 
 struct entry {
@@ -26,6 +29,7 @@ struct ftrace {
 	struct cpu *cpus[MAX_CPUS];
 	struct cpu *current;
 	enum kind kind;		/* of the line that any "=>" lines belong to */
+	unsigned int nr_arrows;	/* since that line */
 };
 
 /* "-12  (  12) [003]", or "-12   3d.h1" in the latency format */
@@ -106,14 +110,48 @@ static void add_user_frame(struct fold *fold, struct stack *stack, struct text t
 	stack_add(fold, stack, text_of(address));
 }
 
+/* trace-cmd prints an array as "32528 16400", or in later versions as "{0x7f10,0x4010}". */
+static void add_user_array(struct fold *fold, struct stack *stack, struct text text)
+{
+	char address[sizeof("0x") + 16];
+
+	if (eat(&text, "{")) {
+		chop(&text, "}");
+		while (!empty(text)) {
+			struct text item = span(text.start, find(text, ",") ?: text.end);
+
+			add_user_frame(fold, stack, item);
+			text.start = item.end;
+			eat(&text, ",");
+		}
+	}
+	while (!empty(text)) {
+		struct text word = eat_word(&text);
+
+		if (!is_number(word))
+			return fail(fold, "a user frame after the eighth is not a number");
+		snprintf(address, sizeof(address), "0x%llx", parse_number(fold, word));
+		stack_add(fold, stack, text_of(address));
+	}
+}
+
+static bool is_user_array(const struct ftrace *ftrace, struct text text)
+{
+	return ftrace->nr_arrows == NR_FIRST_FRAMES && !starts(text, "<") && !starts(text, "0x") &&
+	       !find(text, "[+0x") && !is(text, "(nil)");
+}
+
 static void add_frame(struct fold *fold, struct ftrace *ftrace, struct text text)
 {
 	if (ftrace->kind == KERNEL_STACK)
 		add_kernel_frame(fold, &ftrace->current->stack, trim(text));
+	else if (ftrace->kind == USER_STACK && is_user_array(ftrace, trim(text)))
+		add_user_array(fold, &ftrace->current->stack, trim(text));
 	else if (ftrace->kind == USER_STACK)
 		add_user_frame(fold, &ftrace->current->stack, trim(text));
 	else if (ftrace->kind == NOISE)
 		fail(fold, "a frame follows a line that is not part of the trace");
+	ftrace->nr_arrows++;
 }
 
 static void finish(struct fold *fold, struct cpu *cpu)
@@ -150,6 +188,7 @@ static void read_entry(struct fold *fold, struct ftrace *ftrace, struct text tex
 	struct entry entry;
 
 	ftrace->kind = kind_of(text);
+	ftrace->nr_arrows = 0;
 	if (!parse_entry(text, &entry)) {
 		if (ftrace->kind == OTHER) {
 			ftrace->kind = NOISE;

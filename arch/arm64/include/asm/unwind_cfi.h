@@ -30,6 +30,9 @@ enum {
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, pstate)
 
 #define unwind_arch_strip_return(pc)	ptrauth_strip_kernel_insn_pac(pc)
+#define ustack_arch_strip_return(pc)	ptrauth_strip_user_insn_pac(pc)
+
+#define USTACK_MACHINE			ustack_arm64
 
 struct unwind_frame_info;
 struct unwind_rule;

@@ -27,6 +27,9 @@ enum {
 #define UNWIND_PT_REGS_PC	offsetof(struct pt_regs, cp0_epc)
 #define UNWIND_PT_REGS_MODE	offsetof(struct pt_regs, cp0_status)
 
+#define USTACK_MACHINE		ustack_mips
+#define USTACK_HAS_NARROW_TASKS	IS_ENABLED(CONFIG_MIPS32_O32)
+
 struct unwind_frame_info;
 struct unwind_rule;
 union mips_instruction;

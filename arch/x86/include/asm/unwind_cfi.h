@@ -40,6 +40,8 @@ enum {
 	UNWIND_IN_PT_REGS(di), UNWIND_IN_PT_REGS(dx),					\
 }
 
+#define USTACK_MACHINE		ustack_x86_64
+
 extern const char asm_exc_int3_end[];
 
 struct unwind_frame_info;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The first pass: give every instruction the number of its rule, and cut the code into texts. */
+#include <linux/hash.h>
 #include <linux/kernel.h>
-#include <linux/slab.h>
 
 #include "draft.h"
 
@@ -10,9 +10,19 @@
 
 #define MAX_LOCS	SZ_64K
 
+/* Lowering a row and finding its rule is most of the work, and most rows are like a recent one. */
+#define MEMO_BITS	10
+
+struct memo {
+	struct unwind_row row;
+	u32 context;		/* all else that the rule depends on; never 0 */
+	int number;
+};
+
 /* How far the rows of one code have got. */
 struct collector {
 	struct draft *draft;
+	struct memo *memos;
 	const struct unwind_code *code;
 	size_t first_row;
 	unsigned long covered;	/* every instruction that starts before this has a row */
@@ -102,21 +112,45 @@ static bool is_verified(struct collector *c, unsigned long addr, unsigned long *
 	return addr >= range->start;
 }
 
+static struct memo *find_memo(const struct collector *c, const struct unwind_row *row)
+{
+	u32 hash = row->cfa_offset;
+
+	for (int reg = 0; reg < c->draft->source->target->columns.nr; reg++)
+		hash = hash * 31 + row->regs[reg].value;
+	return &c->memos[hash_32(hash, MEMO_BITS)];
+}
+
+/* Return the number of the current row's rule, or -1 if the table has no room for it. */
+static int find_rule(struct collector *c, const struct unwind_rows *rows, bool verified)
+{
+	const struct unwind_target *target = c->draft->source->target;
+	size_t size = offsetof(struct unwind_row, regs[target->columns.nr]);
+	const struct unwind_cie *cie = &rows->fde->cie;
+	u32 context = cie->return_column << 3 | cie->signal_frame << 2 | verified << 1 | 1;
+	struct memo *memo = find_memo(c, &rows->row);
+	struct unwind_lowered lowered;
+
+	if (memo->context == context && !memcmp(&memo->row, &rows->row, size))
+		return memo->number;
+
+	target->lower(target, rows, &lowered);
+	if (!verified && lowered.rule.kind != UNWIND_RULE_UNKNOWN)
+		lowered.rule.flags |= UNWIND_RULE_UNVERIFIED;
+	*memo = (struct memo){ rows->row, context, add_rule(c->draft, &lowered) };
+	return memo->number;
+}
+
 /* A row becomes several if only part of it is verified. */
 static bool add_row(struct collector *c, const struct unwind_rows *rows, unsigned long start)
 {
 	unsigned long end = start + rows->to, until;
 
 	for (unsigned long addr = start + rows->from; addr < end; addr = until) {
-		struct unwind_lowered lowered;
 		int number;
 
 		until = end;
-		unwind_cfi_lower(c->draft->source->target, rows, &lowered);
-		if (!is_verified(c, addr, &until) && lowered.rule.kind != UNWIND_RULE_UNKNOWN)
-			lowered.rule.flags |= UNWIND_RULE_UNVERIFIED;
-
-		number = add_rule(c->draft, &lowered);
+		number = find_rule(c, rows, is_verified(c, addr, &until));
 		if (number < 0)
 			return false;
 		cover(c, until, number);
@@ -125,17 +159,17 @@ static bool add_row(struct collector *c, const struct unwind_rows *rows, unsigne
 }
 
 /* An error anywhere in an FDE casts doubt on all of it, so it then adds no row. */
-static enum unwind_error add_rows(struct collector *c, const struct unwind_function *function)
+static enum unwind_error add_rows(struct collector *c, const struct unwind_fde *fde,
+				  unsigned long start)
 {
-	struct unwind_fde fde = { .section = c->draft->source->eh_frame, .next = function->offset };
 	unsigned long covered = c->covered;
 	size_t nr_rows = c->draft->nr_rows;
 	struct unwind_rows rows;
 
-	unwind_cfi_next_fde(&fde);
-	unwind_cfi_init_rows(&rows, &fde);
+	unwind_cfi_init_rows(&rows, fde);
 	while (unwind_cfi_next_row(&rows)) {
-		if (!add_row(c, &rows, function->start))
+		cond_resched();
+		if (!add_row(c, &rows, start))
 			rows.error = UNWIND_ERR_TOO_MANY_RULES;
 	}
 	if (rows.error) {
@@ -169,11 +203,26 @@ static void find_overlaps(const struct unwind_code *code, struct unwind_function
 	}
 }
 
+/*
+ * Make room for the rows of an FDE whose program has @size bytes. Each row takes at
+ * least one of those, unless it is there for a gap or a range.
+ */
+static bool make_room(struct draft *draft, size_t size)
+{
+	const struct unwind_source *source = draft->source;
+	size_t others = 2 * source->nr_verified + 2 * source->nr_asides + source->nr_codes + 3;
+
+	draft->rows = unwind_grow(source->budget, draft->rows, &draft->max_rows,
+				  draft->nr_rows + size + others, sizeof(*draft->rows));
+	return draft->rows && unwind_spend(source->budget, 0);
+}
+
 /* @functions are all those that start before the end of c->code, and after the one before. */
-static void add_functions(struct collector *c, struct unwind_function *functions, size_t nr)
+static bool add_functions(struct collector *c, struct unwind_function *functions, size_t nr)
 {
 	find_overlaps(c->code, functions, nr);
 	for (struct unwind_function *f = functions; f < functions + nr; f++) {
+		struct unwind_fde fde = { c->draft->source->eh_frame, .next = f->offset };
 		unsigned long start = f->start;
 
 		if (!is_in_code(c->code, f))
@@ -181,13 +230,21 @@ static void add_functions(struct collector *c, struct unwind_function *functions
 		if (start > c->covered && start - c->covered >= f->lead_in)
 			start -= f->lead_in;
 
+		if (!f->error)
+			unwind_cfi_next_fde(&fde);
+		if (!make_room(c->draft, reader_left(&fde.program)))
+			return false;
+
 		cover_gap(c, start);
 		if (!f->error)
-			f->error = add_rows(c, f);
+			f->error = add_rows(c, &fde, f->start);
 		if (f->error)
 			cover(c, f->start + f->size, UNWIND_NUMBER_UNKNOWN);
 	}
+	if (!make_room(c->draft, 0))
+		return false;
 	cover_gap(c, c->code->range.end);
+	return true;
 }
 
 /* Make a text of each stretch of the rows of c->code between long gaps. */
@@ -200,33 +257,68 @@ static void add_texts(struct collector *c)
 		const struct draft_row *row = &draft->rows[i];
 		unsigned long end = i + 1 < draft->nr_rows ? row[1].start : c->code->range.end;
 
+		cond_resched();
 		if (row->rule == UNWIND_NUMBER_NONE && end - row->start >= MIN_GAP) {
 			text = NULL;
 			continue;
 		}
 		if (!text) {
 			text = &draft->texts[draft->nr_texts++];
-			*text = (struct draft_text){ c->code, { row->start }, row };
+			*text = (struct draft_text){ c->code, { row->start }, i };
 		}
 		text->range.end = end;
 		text->nr_rows++;
 	}
 }
 
-/* A row takes at least a byte of its FDE, unless it is there for a gap or a range. */
 static bool allocate(struct draft *draft)
 {
 	const struct unwind_source *source = draft->source;
-	size_t max_rows = source->eh_frame->size + 2 * source->nr_functions +
-			  2 * source->nr_verified + 2 * source->nr_asides + source->nr_codes + 3;
+	/* A row makes at most two rules: a verified one, and one that is not. */
+	size_t max_rules = min_t(size_t, 2 * source->eh_frame->size + 3, UNWIND_MAX_RULES);
+	size_t max_locs = min_t(size_t, (max_rules + 1) * (UNWIND_NR_REGS + 1), MAX_LOCS);
+	size_t max_texts = 0;
 
-	draft->rows = kvcalloc(max_rows, sizeof(*draft->rows), GFP_KERNEL);
-	draft->texts = kvcalloc(source->nr_functions + source->nr_asides + source->nr_codes,
-				sizeof(*draft->texts), GFP_KERNEL);
-	return draft->rows && draft->texts &&
-	       unwind_set_init(&draft->rules, sizeof(struct unwind_lowered),
-			       min_t(size_t, max_rows, UNWIND_MAX_RULES)) &&
-	       unwind_set_init(&draft->locs, sizeof(struct unwind_packed_loc), MAX_LOCS);
+	for (size_t i = 0; i < source->nr_codes; i++) {
+		const struct unwind_range *range = &source->codes[i].range;
+
+		max_texts += (range->end - range->start) / MIN_GAP + 1;
+	}
+
+	draft->texts = draft_alloc(draft, max_texts, sizeof(*draft->texts));
+	return draft->texts &&
+	       unwind_set_init(&draft->rules, sizeof(struct unwind_lowered), max_rules,
+			       source->budget) &&
+	       unwind_set_init(&draft->locs, sizeof(struct unwind_packed_loc), max_locs,
+			       source->budget);
+}
+
+static bool add_codes(struct collector *c)
+{
+	const struct unwind_source *source = c->draft->source;
+	size_t next = 0;
+
+	for (size_t i = 0; i < source->nr_codes; i++) {
+		size_t first = next;
+
+		c->code = &source->codes[i];
+		c->first_row = c->draft->nr_rows;
+		c->covered = c->code->range.start;
+		while (next < source->nr_functions &&
+		       source->functions[next].start < c->code->range.end)
+			next++;
+
+		while (c->aside < source->nr_asides && source->asides[c->aside].end <= c->covered)
+			c->aside++;
+
+		if (next > first || (c->aside < source->nr_asides &&
+				     source->asides[c->aside].start < c->code->range.end)) {
+			if (!add_functions(c, &source->functions[first], next - first))
+				return false;
+			add_texts(c);
+		}
+	}
+	return true;
 }
 
 bool unwind_draft_collect(struct draft *draft)
@@ -234,34 +326,19 @@ bool unwind_draft_collect(struct draft *draft)
 	static const struct unwind_lowered none = { .rule.kind = UNWIND_RULE_NONE };
 	static const struct unwind_lowered unknown = { .rule.kind = UNWIND_RULE_UNKNOWN };
 	static const struct unwind_lowered jump = { .rule.kind = UNWIND_RULE_JUMP };
-	const struct unwind_source *source = draft->source;
-	struct collector c = { draft };
-	size_t next = 0;
+	struct collector c = { draft, draft_alloc(draft, BIT(MEMO_BITS), sizeof(*c.memos)) };
+	bool ok = c.memos && allocate(draft);
 
-	if (!allocate(draft))
-		return false;
-	add_rule(draft, &none);
-	add_rule(draft, &unknown);
-	add_rule(draft, &jump);
-
-	for (size_t i = 0; i < source->nr_codes; i++) {
-		size_t first = next;
-
-		c.code = &source->codes[i];
-		c.first_row = draft->nr_rows;
-		c.covered = c.code->range.start;
-		while (next < source->nr_functions &&
-		       source->functions[next].start < c.code->range.end)
-			next++;
-
-		while (c.aside < source->nr_asides && source->asides[c.aside].end <= c.covered)
-			c.aside++;
-
-		if (next > first || (c.aside < source->nr_asides &&
-				     source->asides[c.aside].start < c.code->range.end)) {
-			add_functions(&c, &source->functions[first], next - first);
-			add_texts(&c);
-		}
+	if (ok) {
+		add_rule(draft, &none);
+		add_rule(draft, &unknown);
+		add_rule(draft, &jump);
+		ok = add_codes(&c);
 	}
-	return true;
+	kvfree(c.memos);
+
+	/* The rows have stopped moving. */
+	for (size_t i = 0; ok && i < draft->nr_texts; i++)
+		draft->texts[i].rows = &draft->rows[draft->texts[i].first_row];
+	return ok;
 }

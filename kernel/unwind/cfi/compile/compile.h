@@ -10,12 +10,19 @@
 
 #include "../dwarf/eh_frame.h"
 #include "../table/format.h"
+#include "budget.h"
 
 #define UNWIND_MAX_TEXT		((unsigned long)SZ_1G)
+
+struct unwind_lowered;
 
 /* The machine that is to read the table. */
 struct unwind_target {
 	struct unwind_columns columns;
+	/* For a kernel's code, this is unwind_cfi_lower(). */
+	void (*lower)(const struct unwind_target *target, const struct unwind_rows *rows,
+		      struct unwind_lowered *lowered);
+	u8 extra_reg;		/* the register for unwind_step::extra, or 0 */
 	/* Where the link register's value is while the CFI still names its slot below SP. */
 	struct unwind_loc popped_return;
 	u8 word_size;
@@ -60,6 +67,7 @@ struct unwind_source {
 	size_t nr_codes, nr_functions, nr_verified, nr_asides, nr_returns;
 	u32 nr_bad_records;			/* that are not among the functions */
 	u64 code_checksum;
+	struct unwind_budget *budget;		/* or NULL */
 };
 
 /* A rule with its expressions. Its own pointer is NULL, so equal ones have equal bytes. */

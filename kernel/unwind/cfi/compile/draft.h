@@ -23,8 +23,8 @@ struct draft_row {
 struct draft_text {
 	const struct unwind_code *code;
 	struct unwind_range range;
+	size_t first_row, nr_rows;
 	const struct draft_row *rows;
-	size_t nr_rows;
 	const u16 *map;
 };
 
@@ -44,11 +44,11 @@ struct draft_stray {
 	u8 step;
 };
 
-/* One rule follows another in @count places. */
+/* Rule @to follows a certain other one in @count places. */
 struct draft_change {
-	u16 from, to;
+	u16 to;
+	u16 rank;		/* among the changes from the same rule, commonest first */
 	u32 count;
-	u32 rank;		/* among the changes from the same rule, commonest first */
 };
 
 struct draft {
@@ -60,6 +60,7 @@ struct draft {
 	struct draft_row *rows;
 	struct draft_text *texts;
 	size_t nr_rows, nr_texts;
+	size_t max_rows;
 
 	/* steps.c */
 	struct unwind_step steps[UNWIND_MAX_STEPS];
@@ -73,11 +74,17 @@ struct draft {
 	size_t nr_strays;
 
 	/* pack.c */
-	struct draft_change *changes;	/* sorted by from, and then by to */
+	struct draft_change *changes;	/* sorted by the rule before, and then by to */
 	size_t nr_changes;
+	u32 *first_changes;		/* where those from each rule begin, and one more */
 };
 
-/* The passes return false if memory runs out. */
+static inline void *draft_alloc(const struct draft *draft, size_t nr, size_t size)
+{
+	return unwind_alloc(draft->source->budget, nr, size);
+}
+
+/* The passes return false if memory or the budget runs out. */
 
 /* collect.c */
 bool unwind_draft_collect(struct draft *draft);

@@ -28,14 +28,6 @@ static struct unwind_loc make_reg_loc(const struct unwind_section *section, enum
 	return make_loc(how, unwind_column_reg(section->columns, column), offset);
 }
 
-static bool take_op(struct unwind_reader *r, u8 op)
-{
-	if (!reader_left(r) || *r->pos != op)
-		return false;
-	r->pos++;
-	return true;
-}
-
 /*
  * Realigned stacks and stack switches are on hot paths, so their expressions
  * become ordinary locations:
@@ -55,9 +47,9 @@ static struct unwind_loc match_expression(const struct unwind_section *section,
 		return LOST;
 	offset = reader_sleb(&r);
 
-	if (!is_address && take_op(&r, DW_OP_deref)) {
+	if (!is_address && reader_take(&r, DW_OP_deref)) {
 		how = UNWIND_AT;
-		if (!offset && take_op(&r, DW_OP_plus_uconst)) {
+		if (!offset && reader_take(&r, DW_OP_plus_uconst)) {
 			how = UNWIND_AT_PLUS;
 			offset = reader_uleb(&r);
 		}

@@ -4,7 +4,6 @@
  * need. The calls that this leaves out become strays.
  */
 #include <linux/kernel.h>
-#include <linux/slab.h>
 
 #include "../table/lookup.h"
 #include "draft.h"
@@ -35,16 +34,30 @@ static void find_units(const struct mapper *m, unsigned long start, unsigned lon
 {
 	const struct unwind_source *source = m->draft->source;
 
-	for (unsigned long offset = 0; offset < end - start; offset++) {
-		struct unit *unit = &units[offset / UNWIND_UNIT_SIZE];
+	for (unsigned long offset = 0; offset < end - start;) {
 		u8 step = step_at(m, start + offset, &row);
+		unsigned long until = min(draft_row_end(m->text, row), end) - start;
+		struct unit *unit = &units[offset / UNWIND_UNIT_SIZE];
 
-		unit->step = offset % UNWIND_UNIT_SIZE == 0 || step == unit->step ? step : 0;
+		/* The row may begin within a unit. */
+		if (offset % UNWIND_UNIT_SIZE) {
+			if (unit->step != step)
+				unit->step = 0;
+			unit++;
+		}
+		while (unit < &units[DIV_ROUND_UP(until, UNWIND_UNIT_SIZE)])
+			unit++->step = step;
+		offset = until;
 	}
 	for (size_t i = m->next_return; i < source->nr_returns && source->returns[i] <= end; i++) {
 		if (source->returns[i] > start)
 			units[(source->returns[i] - 1 - start) / UNWIND_UNIT_SIZE].nr_returns++;
 	}
+}
+
+static u16 make_entry(unsigned int step, unsigned int last, unsigned int length)
+{
+	return (length - 1) << UNWIND_MAP_LENGTH_SHIFT | step << UNWIND_MAP_STEP_SHIFT | last;
 }
 
 /* The run with the most return addresses wins, and of those the longest. */
@@ -69,8 +82,7 @@ static u16 choose_run(const struct unit *units)
 		}
 		if (score > best) {
 			best = score;
-			entry = (length - 1) << UNWIND_MAP_LENGTH_SHIFT |
-				step << UNWIND_MAP_STEP_SHIFT | last;
+			entry = make_entry(step, last, length);
 		}
 	}
 	return entry;
@@ -94,19 +106,29 @@ static void add_strays(struct mapper *m, unsigned long start, unsigned long end,
 	}
 }
 
+static u16 map_granule(const struct mapper *m, unsigned long start, unsigned long end, size_t *row)
+{
+	struct unit units[UNWIND_NR_UNITS] = {};
+	u8 step = step_at(m, start, row);
+
+	/* Most granules are within one row. */
+	if (step && draft_row_end(m->text, *row) - start >= UNWIND_GRANULE_SIZE)
+		return make_entry(step, 0, UNWIND_NR_UNITS);
+
+	find_units(m, start, end, *row, units);
+	return choose_run(units);
+}
+
 static void map_text(struct mapper *m, u16 *map)
 {
 	const struct unwind_range *range = &m->text->range;
 	size_t row = 0;
 
 	for (unsigned long start = range->start, end; start < range->end; start = end) {
-		struct unit units[UNWIND_NR_UNITS] = {};
-
 		end = start + min(range->end - start, (unsigned long)UNWIND_GRANULE_SIZE);
-		step_at(m, start, &row);
-		find_units(m, start, end, row, units);
-		*map++ = choose_run(units);
+		*map++ = map_granule(m, start, end, &row);
 		add_strays(m, start, end, row);
+		cond_resched();
 	}
 }
 
@@ -118,8 +140,8 @@ bool unwind_draft_map(struct draft *draft)
 
 	for (size_t i = 0; i < draft->nr_texts; i++)
 		nr_granules += draft_nr_granules(&draft->texts[i]);
-	draft->maps = kvcalloc(nr_granules + 1, sizeof(*draft->maps), GFP_KERNEL);
-	draft->strays = kvcalloc(draft->source->nr_returns + 1, sizeof(*draft->strays), GFP_KERNEL);
+	draft->maps = draft_alloc(draft, nr_granules + 1, sizeof(*draft->maps));
+	draft->strays = draft_alloc(draft, draft->source->nr_returns + 1, sizeof(*draft->strays));
 	if (!draft->maps || !draft->strays)
 		return false;
 

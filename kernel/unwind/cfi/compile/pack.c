@@ -1,83 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The last pass: the rows as bits, as Documentation/core-api/unwind/table.rst has them. */
+#include <linux/bits.h>
 #include <linux/bsearch.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
-#include <linux/slab.h>
 #include <linux/sort.h>
 
 #include "draft.h"
 
-static int by_rules(const void *a, const void *b)
+static int by_successor(const void *a, const void *b)
 {
 	const struct draft_change *x = a, *y = b;
 
-	return x->from != y->from ? x->from - y->from : x->to - y->to;
+	return x->to - y->to;
 }
 
 static int commonest_first(const void *a, const void *b)
 {
 	const struct draft_change *x = a, *y = b;
 
-	if (x->from == y->from && x->count != y->count)
+	if (x->count != y->count)
 		return x->count > y->count ? -1 : 1;
-	return by_rules(a, b);
+	return by_successor(a, b);
 }
 
-/* A block names its first rule itself, so a change at its start needs no successor. */
-static size_t list_changes(const struct draft *draft, struct draft_change *changes)
+/*
+ * For each change of rule, advance the place of the rule before it, and put the rule after it
+ * there if there are @successors. A block names its first rule itself, so a change at its
+ * start does not count.
+ */
+static void deal_out(const struct draft *draft, u32 *places, u16 *successors)
 {
 	unsigned long block_size = 1UL << draft->source->target->block_shift;
-	size_t nr = 0;
 
 	for (size_t i = 0; i < draft->nr_texts; i++) {
 		const struct draft_row *rows = draft->texts[i].rows;
 
 		for (size_t row = 1; row < draft->texts[i].nr_rows; row++) {
-			if ((rows[row].start - rows[0].start) % block_size)
-				changes[nr++] = (struct draft_change){ rows[row - 1].rule,
-								       rows[row].rule };
+			u32 *place = &places[rows[row - 1].rule];
+
+			cond_resched();
+			if (!((rows[row].start - rows[0].start) % block_size))
+				continue;
+			if (successors)
+				successors[*place] = rows[row].rule;
+			++*place;
 		}
 	}
-	return nr;
+}
+
+/* Add the changes from one rule. @counts has a zero for each rule, and is left so. */
+static void add_changes(struct draft *draft, const u16 *successors, size_t nr_all, u32 *counts)
+{
+	struct draft_change *changes = &draft->changes[draft->nr_changes];
+	u32 nr = 0;
+
+	for (size_t i = 0; i < nr_all; i++) {
+		cond_resched();
+		if (!counts[successors[i]]++)
+			changes[nr++].to = successors[i];
+	}
+	for (u32 i = 0; i < nr; i++) {
+		changes[i].count = counts[changes[i].to];
+		counts[changes[i].to] = 0;
+	}
+
+	sort(changes, nr, sizeof(*changes), commonest_first, NULL);
+	for (u32 i = 0; i < nr; i++)
+		changes[i].rank = i;
+	sort(changes, nr, sizeof(*changes), by_successor, NULL);
+	draft->nr_changes += nr;
+}
+
+/* Group the successors by the rule before them, with a counting sort, and rank each group. */
+static void rank(struct draft *draft, u32 *places, u16 *successors, u32 *counts)
+{
+	deal_out(draft, places + 1, NULL);
+	for (u32 rule = 0; rule < draft->rules.nr; rule++)
+		places[rule + 1] += places[rule];
+	deal_out(draft, places, successors);
+
+	for (u32 rule = 0, start = 0; rule < draft->rules.nr; start = places[rule++]) {
+		cond_resched();
+		add_changes(draft, &successors[start], places[rule] - start, counts);
+		draft->first_changes[rule + 1] = draft->nr_changes;
+	}
 }
 
 bool unwind_draft_rank_changes(struct draft *draft)
 {
-	struct draft_change *changes = kvcalloc(draft->nr_rows + 1, sizeof(*changes), GFP_KERNEL);
-	size_t nr_all, nr = 0;
+	u16 *successors = draft_alloc(draft, draft->nr_rows + 1, sizeof(*successors));
+	u32 *places = draft_alloc(draft, draft->rules.nr + 1, sizeof(*places));
+	u32 *counts = draft_alloc(draft, draft->rules.nr, sizeof(*counts));
+	bool ok;
 
-	if (!changes)
-		return false;
+	draft->changes = draft_alloc(draft, draft->nr_rows + 1, sizeof(*draft->changes));
+	draft->first_changes = draft_alloc(draft, draft->rules.nr + 1, sizeof(u32));
+	ok = successors && places && counts && draft->changes && draft->first_changes;
+	if (ok)
+		rank(draft, places, successors, counts);
 
-	nr_all = list_changes(draft, changes);
-	sort(changes, nr_all, sizeof(*changes), by_rules, NULL);
-	for (size_t i = 0; i < nr_all; i++) {
-		if (!nr || by_rules(&changes[nr - 1], &changes[i]))
-			changes[nr++] = changes[i];
-		changes[nr - 1].count++;
-	}
-
-	sort(changes, nr, sizeof(*changes), commonest_first, NULL);
-	for (size_t i = 1; i < nr; i++) {
-		if (changes[i].from == changes[i - 1].from)
-			changes[i].rank = changes[i - 1].rank + 1;
-	}
-	sort(changes, nr, sizeof(*changes), by_rules, NULL);
-
-	draft->changes = changes;
-	draft->nr_changes = nr;
-	return true;
+	kvfree(counts);
+	kvfree(places);
+	kvfree(successors);
+	return ok;
 }
 
-static void put_bits(struct draft_bits *bits, u32 value, unsigned int length)
+static inline void put_bits(struct draft_bits *bits, u32 value, unsigned int length)
 {
-	for (unsigned int i = 0; bits->data && i < length; i++)
-		bits->data[(bits->count + i) / 8] |= (value >> i & 1) << (bits->count + i) % 8;
+	if (bits->data) {
+		u8 *byte = &bits->data[bits->count / 8];
+
+		for (u32 rest = value % BIT(length) << bits->count % 8; rest; rest >>= 8)
+			*byte++ |= rest;
+	}
 	bits->count += length;
 }
 
-static void put_number(struct draft_bits *bits, u32 number)
+static inline void put_number(struct draft_bits *bits, u32 number)
 {
 	unsigned int zeros = ilog2(number + 1);
 
@@ -113,10 +153,12 @@ void unwind_draft_pack_block(const struct draft *draft, const struct draft_text 
 	put_number(bits, text->rows[*row].rule);
 
 	for (; draft_row_end(text, *row) < end; start = text->rows[++*row].start) {
-		struct draft_change key = { text->rows[*row].rule, text->rows[*row + 1].rule };
+		const u32 *first = &draft->first_changes[text->rows[*row].rule];
+		struct draft_change key = { text->rows[*row + 1].rule };
 		const struct draft_change *change;
 
-		change = bsearch(&key, draft->changes, draft->nr_changes, sizeof(key), by_rules);
+		change = bsearch(&key, &draft->changes[first[0]], first[1] - first[0], sizeof(key),
+				 by_successor);
 		put_number(bits, ((draft_row_end(text, *row) - start) >> target->insn_shift) - 1);
 		put_number(bits, change->rank);
 	}

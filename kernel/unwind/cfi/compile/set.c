@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A binary search is slower than a hash, but no choice of items can make it worse. */
-#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "set.h"
 
 /* @max is at most 65,536. Free the set even if this fails. */
-bool unwind_set_init(struct unwind_set *set, size_t item_size, u32 max)
+bool unwind_set_init(struct unwind_set *set, size_t item_size, u32 max,
+		     struct unwind_budget *budget)
 {
 	*set = (struct unwind_set) {
-		.items = kvcalloc(max, item_size, GFP_KERNEL),
-		.order = kvcalloc(max, sizeof(*set->order), GFP_KERNEL),
+		.items = unwind_alloc(budget, max, item_size),
+		.order = unwind_alloc(budget, max, sizeof(*set->order)),
 		.item_size = item_size,
 		.max = max,
 	};

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+#include "budget.h"
+
 struct unwind_set {
 	void *items;		/* by number */
 	u16 *order;		/* the numbers, sorted by the bytes of their items */
@@ -12,7 +14,8 @@ struct unwind_set {
 	u32 nr, max;
 };
 
-bool unwind_set_init(struct unwind_set *set, size_t item_size, u32 max);
+bool unwind_set_init(struct unwind_set *set, size_t item_size, u32 max,
+		     struct unwind_budget *budget);
 void unwind_set_free(struct unwind_set *set);
 int unwind_set_add(struct unwind_set *set, const void *item);
 

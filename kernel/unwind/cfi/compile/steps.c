@@ -4,7 +4,6 @@
  * that the table has room for. Frames with any other are left to the checked step.
  */
 #include <linux/kernel.h>
-#include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/string.h>
 
@@ -69,6 +68,21 @@ static struct unwind_step regs_step(struct draft *draft, const struct unwind_rul
 	};
 }
 
+static struct unwind_step call_step(const struct unwind_target *target,
+				    const struct unwind_rule *rule)
+{
+	struct unwind_step step = unwind_call_step(rule, target->word_size);
+	struct unwind_loc extra = rule->regs[target->extra_reg];
+	int words;
+
+	if (!step.kind || !target->extra_reg || extra.how == UNWIND_SAME)
+		return step;
+	if (!unwind_is_near_slot(extra, target->word_size, &words))
+		return UNWIND_NO_STEP;
+	step.extra = words;
+	return step;
+}
+
 static struct unwind_step to_step(struct draft *draft, const struct unwind_rule *rule)
 {
 	if (rule->flags & UNWIND_RULE_UNVERIFIED)
@@ -76,7 +90,7 @@ static struct unwind_step to_step(struct draft *draft, const struct unwind_rule 
 
 	switch (rule->kind) {
 	case UNWIND_RULE_CALL:
-		return unwind_call_step(rule, draft->source->target->word_size);
+		return call_step(draft->source->target, rule);
 	case UNWIND_RULE_REGS:
 		return regs_step(draft, rule);
 	case UNWIND_RULE_END:
@@ -108,6 +122,7 @@ static void weigh(const struct draft *draft, const struct unwind_set *steps, con
 			u64 *weight = &candidates[numbers[text->rows[row].rule]].weight;
 			unsigned long start = text->rows[row].start, end = draft_row_end(text, row);
 
+			cond_resched();
 			*weight += WEIGHT_OF_ROW;
 			for (; next < nr_returns && returns[next] <= end; next++)
 				*weight += returns[next] > start ? WEIGHT_OF_RETURN : 0;
@@ -152,15 +167,15 @@ static void choose(struct draft *draft, struct unwind_set *steps, u16 *numbers,
 bool unwind_draft_choose_steps(struct draft *draft)
 {
 	u32 nr = draft->rules.nr;
-	struct candidate *candidates = kvcalloc(nr, sizeof(*candidates), GFP_KERNEL);
-	u16 *numbers = kvcalloc(nr, sizeof(*numbers), GFP_KERNEL);
-	u8 *chosen = kvcalloc(nr, sizeof(*chosen), GFP_KERNEL);
+	struct candidate *candidates = draft_alloc(draft, nr, sizeof(*candidates));
+	u16 *numbers = draft_alloc(draft, nr, sizeof(*numbers));
+	u8 *chosen = draft_alloc(draft, nr, sizeof(*chosen));
 	struct unwind_set steps;
 	bool ok;
 
-	draft->rule_steps = kvcalloc(nr, sizeof(*draft->rule_steps), GFP_KERNEL);
-	ok = unwind_set_init(&steps, sizeof(struct unwind_step), nr) && candidates && numbers &&
-	     chosen && draft->rule_steps;
+	draft->rule_steps = draft_alloc(draft, nr, sizeof(*draft->rule_steps));
+	ok = unwind_set_init(&steps, sizeof(struct unwind_step), nr, draft->source->budget) &&
+	     candidates && numbers && chosen && draft->rule_steps;
 	if (ok)
 		choose(draft, &steps, numbers, candidates, chosen);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Run the compiler's passes, and write what they have drafted in the target's byte order. */
 #include <linux/kernel.h>
-#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "draft.h"
@@ -61,6 +60,7 @@ static u64 write_blocks(struct writer *w, const struct draft_text *text, struct 
 	u64 blocks = reserve(w, nr + 1, sizeof(u32));
 
 	for (size_t i = 0; i < nr; i++) {
+		cond_resched();
 		unwind_draft_pack_block(w->draft, text, text->range.start + i * block_size, &row,
 					bits);
 		put(w, blocks + (i + 1) * sizeof(u32), bits->count, sizeof(u32));
@@ -97,7 +97,7 @@ static void write_texts(struct writer *w, struct draft_bits *bits)
 static void write_rules(struct writer *w)
 {
 	struct draft *draft = w->draft;
-	const struct draft_change *change = draft->changes, *end = change + draft->nr_changes;
+	const struct draft_change *change = draft->changes, *end;
 	u64 at = reserve_part(w, PART(rules), draft->rules.nr, sizeof(struct unwind_packed_rule));
 	u64 lists = w->size, nr_items = 0, successors;
 
@@ -122,7 +122,8 @@ static void write_rules(struct writer *w)
 		nr_items += DIV_ROUND_UP(rule->expr_size, sizeof(u16));
 
 		successors = lists + nr_items * sizeof(u16);
-		for (; change < end && change->from == number; change++, nr_items++)
+		end = &draft->changes[draft->first_changes[number + 1]];
+		for (; change < end; change++, nr_items++)
 			put(w, successors + change->rank * sizeof(u16), change->to, sizeof(u16));
 	}
 	reserve_part(w, PART(lists), nr_items, sizeof(u16));
@@ -175,8 +176,10 @@ u64 unwind_cfi_checksum(const struct unwind_target *target, u64 sum, const void 
 	struct unwind_reader r = { data, data + size, target->big_endian };
 
 	sum = unwind_checksum_word(sum, size);
-	while (reader_left(&r))
+	while (reader_left(&r)) {
 		sum = unwind_checksum_word(sum, reader_unsigned(&r, reader_left(&r) < 8 ? 1 : 8));
+		cond_resched();
+	}
 	return sum;
 }
 
@@ -214,7 +217,7 @@ static struct unwind_table *write_table(struct draft *draft, size_t *size)
 	struct writer w = { draft };
 	u64 rows = write_parts(&w, 0);
 
-	w.data = w.size <= UNWIND_MAX_TABLE ? kvcalloc(w.size, 1, GFP_KERNEL) : NULL;
+	w.data = w.size <= UNWIND_MAX_TABLE ? draft_alloc(draft, w.size, 1) : NULL;
 	if (!w.data)
 		return NULL;
 
@@ -225,25 +228,31 @@ static struct unwind_table *write_table(struct draft *draft, size_t *size)
 }
 
 /*
- * Return a table of *@size bytes for kvfree(), or NULL if it would take too much memory.
+ * Return a table of *@size bytes for kvfree(), or NULL if memory or the budget runs out.
  * A bad FDE costs only its own code. The same source always gives the same bytes.
  */
 struct unwind_table *unwind_cfi_compile(const struct unwind_source *source, size_t *size)
 {
-	struct draft draft = { source };
+	struct draft *draft = unwind_alloc(source->budget, 1, sizeof(*draft));
 	struct unwind_table *table = NULL;
 
-	if (unwind_draft_collect(&draft) && unwind_draft_choose_steps(&draft) &&
-	    unwind_draft_map(&draft) && unwind_draft_rank_changes(&draft))
-		table = write_table(&draft, size);
+	if (!draft)
+		return NULL;
 
-	unwind_set_free(&draft.rules);
-	unwind_set_free(&draft.locs);
-	kvfree(draft.rows);
-	kvfree(draft.texts);
-	kvfree(draft.rule_steps);
-	kvfree(draft.maps);
-	kvfree(draft.strays);
-	kvfree(draft.changes);
+	draft->source = source;
+	if (unwind_draft_collect(draft) && unwind_draft_choose_steps(draft) &&
+	    unwind_draft_map(draft) && unwind_draft_rank_changes(draft))
+		table = write_table(draft, size);
+
+	unwind_set_free(&draft->rules);
+	unwind_set_free(&draft->locs);
+	kvfree(draft->rows);
+	kvfree(draft->texts);
+	kvfree(draft->rule_steps);
+	kvfree(draft->maps);
+	kvfree(draft->strays);
+	kvfree(draft->changes);
+	kvfree(draft->first_changes);
+	kvfree(draft);
 	return table;
 }

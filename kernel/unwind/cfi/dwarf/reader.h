@@ -33,6 +33,15 @@ static inline u8 reader_u8(struct unwind_reader *r)
 	return 0;
 }
 
+/* Skip the next byte if it is @byte. */
+static inline bool reader_take(struct unwind_reader *r, u8 byte)
+{
+	if (!reader_left(r) || *r->pos != byte)
+		return false;
+	r->pos++;
+	return true;
+}
+
 /* @size is 1 to 8 bytes, at any alignment. */
 static inline u64 reader_unsigned(struct unwind_reader *r, unsigned int size)
 {

@@ -40,7 +40,8 @@ struct unwind_step {
 	u8 cfa, pc, fp;
 	u8 kind;
 	u8 rise;		/* cfa if the kind is SP, or else 0: one load serves most frames */
-	u8 unused[3];
+	u8 extra;		/* as fp, for one more register; only a user's table has it */
+	u8 unused[2];
 };
 
 /*
