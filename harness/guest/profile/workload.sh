@@ -6,7 +6,7 @@ count_in_bash() {
 	local -A seen
 	local word
 
-	for word in {a..z}{10..49}; do
+	for word in {a..z}{100..249}; do
 		seen[${word:0:2}]+=${word^^}
 	done
 	echo "${#seen[@]}"
@@ -20,5 +20,5 @@ for round in 1 2 3 4 5 6; do
 	count_in_bash
 	head -c 60000 /dev/urandom | od -An -tu2 >"words-$round"
 	sort -n "words-$round" | count_in_awk
-	head -c 3M /dev/urandom | cksum
+	head -c 2M /dev/urandom | cksum
 done >/dev/null
