@@ -40,7 +40,8 @@ def test_one_line_turns_it_on_over_an_orc_config(kernel, tmp_path):
 
     assert "UNWINDER_ORC" in configure("CONFIG_DEBUG_KERNEL=y\n")
     assert set(configure("CONFIG_STACK_UNWIND=y\n")) == {
-        "HAVE_STACK_UNWIND", "STACK_UNWIND", "UNWIND_INFO", "UNWINDER_CFI"}
+        "HAVE_STACK_UNWIND", "HAVE_STACK_UNWIND_USER", "STACK_UNWIND",
+        "UNWIND_INFO", "UNWINDER_CFI"}
 
 
 @pytest.mark.arch("x86_64")

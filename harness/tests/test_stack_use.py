@@ -15,12 +15,12 @@ SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
 WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_init_running", "unwind_init_blocked",
            "unwind_init_frame_info", "unwind", "stack_trace_save",
-           "unwind_explain_task", "unwind_find_cfa")
+           "unwind_explain_task", "unwind_find_cfa", "ustack_save")
 
 
-# The rest is tests, what runs in the build, and what only registers rules.
+# The rest is tests, what makes tables, and what only registers rules.
 UNWINDER = (r"(kernel|lib|arch/{})/"
-            r"(?!.*(test|lies|dwarf/|compile/|kprobes/|net/)).*\.[cS]")
+            r"(?!.*(test|lies|dwarf/|compile/|elf/|kprobes/|net/)).*\.[cS]")
 
 
 def own_objects(kernel):

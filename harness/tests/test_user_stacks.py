@@ -108,7 +108,7 @@ def boot(kernel, folder):
                    f"mkdir {TRACING}/instances/heir",
                    f"rmdir {TRACING}/instances/heir",
                    f"write {TRACING}/events/task/task_rename/enable 1",
-                   run(folder, "renames"),
+                   run(folder, "renames"), run(folder, "long_path"),
                    f"write {TRACING}/options/userstacktrace 0", AWAIT_NONE],
     }, [folder])
     for console in consoles.values():
@@ -227,12 +227,24 @@ def test_a_crash_is_logged_on_request(folder, consoles):
     assert in_user[1:] == ["middle", "crash", "main", "[libc]", "[libc]"]
 
 
+def last_event(consoles, command):
+    return consoles["ftrace"].after(command).rpartition("newcomm=renamed")[2]
+
+
 def test_ftrace_has_more_than_eight_frames(folder, consoles):
     assert "guest: error" not in consoles["ftrace"].text
-    text = consoles["ftrace"].text.rpartition("newcomm=renamed")[2]
-    frames = re.findall(r"=> (\S+)\[\+(\w+)\]", text.partition("guest: $")[0])
+    frames = re.findall(r"=> (\S+)\[\+(\w+)\]",
+                        last_event(consoles, run(folder, "renames")))
     assert [file.rpartition("/")[2] for file, _ in frames[-37:]] == [
         "libc.so.6", *["scenarios"] * 33, "libc.so.6", "libc.so.6",
         "scenarios"]
     # All calls of rename_at() but one have the same return address.
     assert len(set(frames[-35:-5])) == 1
+
+
+def test_ftrace_prints_a_stack_whose_paths_do_not_fit(folder, consoles):
+    frames = re.findall(r"=> +(\S+)",
+                        last_event(consoles, run(folder, "long_path")))
+    assert frames[-106].startswith(f"/{'0' * 200}[")
+    assert re.fullmatch(r"<\w+>", frames[-1])
+    assert len(set(frames[-40:-5])) == 1

@@ -15,13 +15,24 @@ from ..process import output
 CROSS = "mips64-linux-gnuabi64-gcc"
 RA, FP = 31, 30
 
+CALLEES = "void use(void *), fail(void) __attribute__((noreturn));\n"
+
 # What the sources of stackfold lack.
 ODD_FRAMES = """
-void use(void *), fail(void) __attribute__((noreturn));
 void large(void) { char room[100000]; use(room); }
 void grown(int n) { while (n--) use(__builtin_alloca(n)); }
 void both(int n) { char room[70000]; use(room); use(__builtin_alloca(n)); }
 int gives_up(int *p) { if (!p) fail(); return *p; }
+"""
+
+# Each second function follows a call that never returns, and makes none.
+NEIGHBOURS = """\
+void first(void *p) { use(p); fail(); }
+void spins(volatile int *p) { for (;;) ++*p; }
+void second(void *p) { use(p); fail(); }
+void passes_on(char *p) { use(p + 1); }
+void third(int n) { char room[n]; use(room); fail(); }
+int leaf(int n) { int s = 1; while (n--) s = s * 33 + n; return s; }
 """
 
 
@@ -45,14 +56,30 @@ def outcome(rule, cfa, saved, fde):
         for column, ours in zip((RA, FP), rule[2:])) else "wrong"
 
 
+def outcomes_of(host_programs, library):
+    """.debug_frame is what GCC knows, and the table's maker never reads it."""
+    rule_at, outcomes = rules_of(host_programs, library), Counter()
+    for fde in by_readelf(library, ".debug_frame"):
+        ends = [*(start for start, _ in fde["rows"][1:]), fde["end"]]
+        for (start, (cfa, saved)), end in zip(fde["rows"], ends):
+            outcomes.update(outcome(rule_at(pc), cfa, saved, fde)
+                            for pc in range(start, end, 4))
+    return outcomes
+
+
+def link(library, flags, *sources):
+    output([CROSS, "-EL", *flags.split(), "-w", "-g", "-shared", "-fPIC",
+            "-nostdlib", "-fno-asynchronous-unwind-tables", "-o", library,
+            *sources])
+
+
 @pytest.mark.parametrize("flags", [
     "-mabi=64 -O2", "-mabi=64 -Os", "-mabi=64 -O0", "-mabi=n32 -O2",
     "-mabi=32 -march=mips32r2 -O2", "-mabi=32 -march=mips32r2 -O3",
     "-mabi=32 -march=mips2 -mbranch-likely -O2", "-march=mips64r6 -O2",
     "-mabi=32 -march=mips32r6 -mcompact-branches=always -O2"])
 def test_pdr_at_every_instruction(host_programs, tmp_path, flags):
-    """.debug_frame is what GCC knows, and the table's maker never reads it."""
-    (tmp_path / "odd.c").write_text(ODD_FRAMES)
+    (tmp_path / "odd.c").write_text(CALLEES + ODD_FRAMES)
     sources = [tmp_path / "odd.c", *(flamegraph.SOURCE / f"{name}.c" for name
                                      in ("log", "perf", "ftrace", "palette"))]
     # The headers are those of n64, which does no harm to code that never runs.
@@ -60,20 +87,28 @@ def test_pdr_at_every_instruction(host_programs, tmp_path, flags):
         output([CROSS, "-E", "-D_GNU_SOURCE", "-D_Float128=double",
                 "-D_Float64x=double", source, "-o",
                 tmp_path / f"{source.stem}.i"])
-    library = tmp_path / "library.so"
-    output([CROSS, "-EL", *flags.split(), "-w", "-g", "-shared", "-fPIC",
-            "-nostdlib", "-fno-asynchronous-unwind-tables", "-o", library,
-            *tmp_path.glob("*.i")])
+    link(tmp_path / "library.so", flags, *tmp_path.glob("*.i"))
 
-    rule_at, outcomes = rules_of(host_programs, library), Counter()
-    for fde in by_readelf(library, ".debug_frame"):
-        ends = [*(start for start, _ in fde["rows"][1:]), fde["end"]]
-        for (start, (cfa, saved)), end in zip(fde["rows"], ends):
-            outcomes.update(outcome(rule_at(pc), cfa, saved, fde)
-                            for pc in range(start, end, 4))
+    outcomes = outcomes_of(host_programs, tmp_path / "library.so")
     # Padding is never reached, and so is unknown.
     assert set(outcomes) <= {"equal", "unknown"}, outcomes
     assert outcomes["equal"] > 0.97 * outcomes.total() > 2000, outcomes
+
+
+@pytest.mark.parametrize("abi", ["64", "n32", "32 -march=mips32r2"])
+def test_a_function_with_no_record(host_programs, tmp_path, abi):
+    """It must not be given the frame of the function before it."""
+    library, flags = tmp_path / "library.so", f"-mabi={abi} -O2"
+    sources = []
+    for nth, function in enumerate(NEIGHBOURS.splitlines()):
+        sources.append(tmp_path / f"{nth}.o")
+        source = sources[-1].with_suffix(".c")
+        source.write_text(CALLEES + function)
+        link(sources[-1], f"{flags} -c" + " -Wa,-mno-pdr" * (nth % 2), source)
+    link(library, flags, *sources)
+
+    outcomes = outcomes_of(host_programs, library)
+    assert not outcomes["wrong"] and outcomes["equal"] > 40, outcomes
 
 
 def test_a_bad_file_is_named(host_programs, tmp_path):

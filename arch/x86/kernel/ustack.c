@@ -64,6 +64,11 @@ void ustack_arch_init(struct ustack_frame *frame, struct task_struct *task,
 	frame->regs[USTACK_REG_EXTRA] = regs->bx;
 	frame->known = in_nmi() && interrupted && !in_user ? pushed_regs(regs, interrupted) :
 							     USTACK_ALL_REGS;
+	/*
+	 * bpf_get_task_stack() passes the user's registers wherever its NMI came. Only an NMI
+	 * that came in user mode runs on the thread's stack.
+	 */
+	frame->may_be_old = in_nmi() && in_user && !on_thread_stack();
 	frame->at_entry = task == current && is_probed_entry();
 	if (in_user || !in_nmi())
 		frame->others = regs;

@@ -366,15 +366,31 @@ FRAME void rename_at(int depth)
 }
 
 /* ftrace can name the files of a process only while that is alive. */
-FRAME void renames(void)
+static void show_trace(void)
 {
-	FILE *trace;
+	FILE *trace = fopen("/sys/kernel/tracing/trace", "r");
 
-	rename_at(30);
-	trace = fopen("/sys/kernel/tracing/trace", "r");
 	for (int byte; trace && (byte = getc(trace)) != EOF;)
 		putchar(byte);
+}
+
+FRAME void renames(void)
+{
+	rename_at(30);
+	show_trace();
 	exit(0);
+}
+
+FRAME void long_path(void)
+{
+	char *own = realpath("/proc/self/exe", NULL), path[202];
+
+	sprintf(path, "/%0200d", 0);
+	rename_at(100);
+	if (rename(own, path))
+		err(1, "rename");
+	show_trace();
+	exit(rename(path, own));
 }
 
 int main(int argc, char **argv)

@@ -83,6 +83,7 @@ struct mips_findings {
 	u32 end;		/* no instruction from here on was reached */
 	bool failed;		/* the code does something that a function does not */
 	u32 real_end;		/* if not 0, it began to only here, where another may start */
+	u32 sure_end;		/* if not 0, nothing shows that the code from here on is its own */
 	bool has_call, can_leave, saves_ra;
 };
 

@@ -34,6 +34,13 @@ static void require(struct flow *flow, bool condition)
 	}
 }
 
+/* The code that is being followed has shown that it needs the frame, so it is no neighbour's. */
+static void confirm(struct flow *flow)
+{
+	if (flow->assumed_end)
+		flow->found->sure_end = 0;
+}
+
 /* How far below the CFA does @reg point? */
 static s32 depth_of(const struct mips_state *state, u8 reg)
 {
@@ -171,7 +178,9 @@ static struct mips_insn nth_insn(const struct flow *flow, u32 nth)
 static void leave(struct flow *flow, const struct mips_state *state)
 {
 	flow->found->can_leave = true;
-	require(flow, !state->sp || (state->sp == UNKNOWN && flow->function->record));
+	require(flow, !state->sp ||
+		(state->sp == UNKNOWN && state->fp == UNKNOWN && flow->function->record));
+	confirm(flow);
 }
 
 /* An instruction is followed once and adds at most one edge, so there is always room. */
@@ -180,6 +189,8 @@ static void branch(struct flow *flow, unsigned long target, const struct mips_st
 	const struct mips_function *function = flow->function;
 	unsigned long nth = (target - function->start) / 4;
 
+	if (nth < flow->found->sure_end)
+		confirm(flow);
 	if (nth < function->nr)
 		flow->analysis->edges[flow->nr_sure++] = (struct mips_edge){ nth, *state };
 	/* A branch that is never taken may lead to the function's very end. */
@@ -224,6 +235,7 @@ static void check_call(struct flow *flow, const struct mips_state *state)
 	flow->found->has_call = true;
 	require(flow, state->ra_slot && state->ra_slot == frame->ra_slot &&
 		depth_of(state, frame->base) == frame->size);
+	confirm(flow);
 }
 
 /* Run the delay slot at @nth, of the instruction @insn. */
@@ -293,6 +305,8 @@ static void follow(struct flow *flow, u32 nth, struct mips_state state)
 static void assume(struct flow *flow, u32 nth, struct mips_state state)
 {
 	flow->assumed_end = nth >= flow->found->end ? nth : 0;
+	if (!flow->found->sure_end)
+		flow->found->sure_end = flow->assumed_end;
 	follow(flow, nth, state);
 }
 

@@ -34,15 +34,18 @@ static bool is_alike(const struct mips_state *a, const struct mips_state *b)
 }
 
 static void add_rows(struct ustack_cfi *cfi, unsigned long start, const struct mips_state *states,
-		     u32 nr)
+		     const struct mips_findings *found)
 {
-	ustack_cfi_begin(cfi, start, 4 * nr);
-	for (u32 nth = 0; nth < nr; nth++) {
+	u32 sure_end = found->sure_end ?: found->end;
+
+	ustack_cfi_begin(cfi, start, 4 * found->end);
+	for (u32 nth = 0; nth < found->end; nth++) {
 		struct ustack_row row;
 
-		if (nth && is_alike(&states[nth - 1], &states[nth]))
+		if (nth && nth != sure_end && is_alike(&states[nth - 1], &states[nth]))
 			continue;
 		row = to_row(&states[nth]);
+		row.is_guess = nth >= sure_end;
 		ustack_cfi_add_row(cfi, start + 4 * nth, &row);
 	}
 }
@@ -90,7 +93,7 @@ static u32 describe(struct mips_analysis *analysis, struct mips_function functio
 	}
 
 	if (!found.failed) {
-		add_rows(cfi, function.start, analysis->states, found.end);
+		add_rows(cfi, function.start, analysis->states, &found);
 	} else if (root) {
 		add_one_row(cfi, function.start, found.end, (struct ustack_row) {
 			.cfa_column = MIPS_SP, .ra_column = USTACK_NO_COLUMN,

@@ -124,30 +124,32 @@ static int make_table(struct job *job)
 static bool claim(struct job *job)
 {
 	struct ustack_file *file = job->file;
+	bool is_ours;
 
-	guard(spinlock)(&jobs_lock);
-	if (ustack_file_is_settled(file) || file->built_by == job->owner)
-		return false;
-	WRITE_ONCE(file->built_by, job->owner);
-	return true;
+	spin_lock(&jobs_lock);
+	is_ours = !ustack_file_is_settled(file) && file->built_by != job->owner;
+	if (is_ours)
+		WRITE_ONCE(file->built_by, job->owner);
+	spin_unlock(&jobs_lock);
+	return is_ours;
 }
 
 static void release(struct job *job, int err, unsigned long started)
 {
 	struct ustack_file *file = job->file;
 
-	guard(spinlock)(&jobs_lock);
+	spin_lock(&jobs_lock);
 	if (file->built_by == job->owner)
 		WRITE_ONCE(file->built_by, NULL);
-	if (err == -EINTR || ustack_is_final(file->error))
-		return;
-
-	WRITE_ONCE(file->error, err);
-	/* However often a file fails, it takes no more than a tenth of the time. */
-	if (err && err != -ETXTBSY) {
-		file->failed_by = job->owner;
-		file->retry_at = jiffies + HZ + 10 * (jiffies - started);
+	if (err != -EINTR && !ustack_is_final(file->error)) {
+		WRITE_ONCE(file->error, err);
+		/* However often a file fails, it takes no more than a tenth of the time. */
+		if (err && err != -ETXTBSY) {
+			file->failed_by = job->owner;
+			file->retry_at = jiffies + HZ + 10 * (jiffies - started);
+		}
 	}
+	spin_unlock(&jobs_lock);
 }
 
 static bool run(struct job *job)
@@ -213,7 +215,7 @@ static void queue(struct job *job)
 	struct ustack_owner *owner = job->owner;
 
 	INIT_DELAYED_WORK(&job->work, run_in_worker);
-	guard(spinlock)(&jobs_lock);
+	spin_lock(&jobs_lock);
 	WRITE_ONCE(job->file->queued_by, owner);
 	if (owner->nr_workers < MAX_WORKERS) {
 		owner->nr_workers++;
@@ -221,6 +223,7 @@ static void queue(struct job *job)
 	} else {
 		list_add_tail(&job->node, &owner->waiting_jobs);
 	}
+	spin_unlock(&jobs_lock);
 }
 
 /* At first, all tables are left to the workers. Free @order even if this fails. */
@@ -240,10 +243,13 @@ void ustack_free_order(struct ustack_order *order)
 
 static bool needs_job(const struct ustack_file *file, const struct ustack_owner *owner, bool own)
 {
-	guard(spinlock)(&jobs_lock);
-	if (file->failed_by == owner && time_before(jiffies, file->retry_at))
-		return false;
-	return own || (file->queued_by != owner && file->built_by != owner);
+	bool too_soon, under_way;
+
+	spin_lock(&jobs_lock);
+	too_soon = file->failed_by == owner && time_before(jiffies, file->retry_at);
+	under_way = file->queued_by == owner || file->built_by == owner;
+	spin_unlock(&jobs_lock);
+	return !too_soon && (own || !under_way);
 }
 
 /* See to it that @file, which @vma maps, gets its table. */

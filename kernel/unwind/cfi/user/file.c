@@ -121,10 +121,11 @@ void __ustack_forget_inode(struct inode *inode)
 {
 	struct ustack_file *file;
 
-	guard(spinlock)(&files_lock);
+	spin_lock(&files_lock);
 	file = find(inode);
 	if (file)
 		forget(file);
+	spin_unlock(&files_lock);
 }
 
 /* Take a reference to the file that is like @wanted. If there is none, add @spare, unless NULL. */
@@ -132,7 +133,7 @@ static struct ustack_file *find_or_add(const struct ustack_file *wanted, struct 
 {
 	struct ustack_file *file;
 
-	guard(spinlock)(&files_lock);
+	spin_lock(&files_lock);
 	file = find(wanted->key);
 	/* A file on a server can change without a writer here. */
 	if (file && (file->size != wanted->size ||
@@ -146,9 +147,7 @@ static struct ustack_file *find_or_add(const struct ustack_file *wanted, struct 
 			list_lru_del_obj(&unused_files, &file->lru);
 			list_del_init(&file->payer_node);
 		}
-		return file;
-	}
-	if (spare) {
+	} else if (spare) {
 		*spare = *wanted;
 		INIT_LIST_HEAD(&spare->lru);
 		INIT_LIST_HEAD(&spare->payer_node);
@@ -157,7 +156,8 @@ static struct ustack_file *find_or_add(const struct ustack_file *wanted, struct 
 			set_bit(AS_USTACK, inode_flags(spare));
 		stats.files++;
 	}
-	return spare;
+	spin_unlock(&files_lock);
+	return file ?: spare;
 }
 
 /* @vma can have a table. Return a reference to its file, or NULL if there is no memory. */
@@ -191,23 +191,29 @@ struct ustack_file *ustack_file_of(struct vm_area_struct *vma)
 /* The caller has a reference already. */
 struct ustack_file *ustack_file_get(struct ustack_file *file)
 {
-	guard(spinlock)(&files_lock);
+	spin_lock(&files_lock);
 	file->users++;
+	spin_unlock(&files_lock);
 	return file;
 }
 
-void ustack_file_put(struct ustack_file *file)
+/* @file has lost its last user. */
+static void retire(struct ustack_file *file)
 {
-	guard(spinlock)(&files_lock);
-	if (--file->users)
-		return;
-
 	if (file->changed || !READ_ONCE(ustack_active))
 		return destroy(file);
 
 	list_lru_add_obj(&unused_files, &file->lru);
 	if (file->payer)
 		list_add_tail(&file->payer_node, &file->payer->unused_files);
+}
+
+void ustack_file_put(struct ustack_file *file)
+{
+	spin_lock(&files_lock);
+	if (!--file->users)
+		retire(file);
+	spin_unlock(&files_lock);
 }
 
 /* This takes over @table, and the charge that @payer has for it. Another may have been quicker. */
@@ -233,17 +239,24 @@ void ustack_file_set_table(struct ustack_file *file, struct ustack_table table,
 /* Drop the table of @payer's that has been out of use for longest, if there is any. */
 bool ustack_drop_unused_file(struct ustack_owner *payer)
 {
-	guard(spinlock)(&files_lock);
-	if (list_empty(&payer->unused_files))
-		return false;
-	forget(list_first_entry(&payer->unused_files, struct ustack_file, payer_node));
-	return true;
+	struct ustack_file *file;
+
+	spin_lock(&files_lock);
+	file = list_first_entry_or_null(&payer->unused_files, struct ustack_file, payer_node);
+	if (file)
+		forget(file);
+	spin_unlock(&files_lock);
+	return file;
 }
 
 struct ustack_file_stats ustack_count_files(void)
 {
-	guard(spinlock)(&files_lock);
-	return stats;
+	struct ustack_file_stats copy;
+
+	spin_lock(&files_lock);
+	copy = stats;
+	spin_unlock(&files_lock);
+	return copy;
 }
 
 static enum lru_status reclaim_file(struct list_head *item, struct list_lru_one *list,
@@ -260,8 +273,12 @@ static enum lru_status reclaim_file(struct list_head *item, struct list_lru_one 
 
 static unsigned long nr_unused(void)
 {
-	guard(spinlock)(&files_lock);
-	return list_lru_count(&unused_files);
+	unsigned long nr;
+
+	spin_lock(&files_lock);
+	nr = list_lru_count(&unused_files);
+	spin_unlock(&files_lock);
+	return nr;
 }
 
 /* ustack_active is false, so no more are coming. */

@@ -34,7 +34,7 @@ static enum ustack_verdict explain(struct ustack_walk *walk, const struct ustack
 		return error == -EFBIG ? USTACK_REFUSED : USTACK_NO_CFI;
 
 	/* If the table was ordered with the map, give that time. */
-	if (walk->map->lacks_orders || time_after(jiffies, walk->map->made_at + HZ / 4))
+	if (walk->map->lacks_orders || time_after(jiffies, walk->map->made_at + USTACK_RETRY_DELAY))
 		walk->wants_tables = true;
 	return error ? USTACK_REFUSED : USTACK_NO_TABLE;
 }

@@ -11,6 +11,9 @@
 
 struct mm_struct;
 
+/* After one try at a map and its tables, samples ask for no other for so long. */
+#define USTACK_RETRY_DELAY	(HZ / 4)
+
 /* An unmapping raises start or lowers end. Nothing else changes. */
 struct ustack_range {
 	unsigned long start, end;

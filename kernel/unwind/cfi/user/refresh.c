@@ -81,14 +81,16 @@ static void refresh_in_task_work(struct callback_head *work)
 	unsigned long mapped = current->ustack.mapped;
 
 	current->ustack.mapped = 0;
-	if (current->mm && READ_ONCE(ustack_active))
+	if (current->mm && READ_ONCE(ustack_active)) {
 		refresh_current(mapped ?: ULONG_MAX, mapped);
+		WRITE_ONCE(current->ustack.failed_at, has_fresh_map(current->mm) ? 0 : jiffies);
+	}
 	/* Samples up to here had the old map, and have nothing new to ask for. */
 	clear_bit_unlock(0, &current->ustack.queued);
 }
 
 /* Have the current task make a new map before it returns to user mode. Any context will do. */
-void ustack_refresh_soon(void)
+static void refresh_soon(void)
 {
 	struct callback_head *work = &current->ustack.work;
 
@@ -100,6 +102,15 @@ void ustack_refresh_soon(void)
 	preempt_disable_notrace();
 	task_work_add(current, work, TWA_NMI_CURRENT);
 	preempt_enable_notrace();
+}
+
+/* A sample has found the map lacking. If memory is short, not every one is to start a reclaim. */
+void ustack_refresh_for_sample(void)
+{
+	unsigned long failed_at = READ_ONCE(current->ustack.failed_at);
+
+	if (!failed_at || jiffies - failed_at > USTACK_RETRY_DELAY)
+		refresh_soon();
 }
 
 void __ustack_mmap(struct vm_area_struct *vma)
@@ -116,7 +127,7 @@ void __ustack_mmap(struct vm_area_struct *vma)
 	}
 	if (!current->ustack.in_exec && is_wanted()) {
 		current->ustack.mapped = vma->vm_end - 1;
-		ustack_refresh_soon();
+		refresh_soon();
 	}
 }
 
@@ -124,7 +135,7 @@ void __ustack_mmap(struct vm_area_struct *vma)
 void __ustack_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	if (ustack_trim_map(mm, start, end))
-		ustack_refresh_soon();
+		refresh_soon();
 }
 
 void __ustack_end_exec(void)

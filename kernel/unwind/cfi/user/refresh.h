@@ -10,6 +10,6 @@ struct task_struct;
 extern bool ustack_wants_all;
 
 bool ustack_refresh_task(struct task_struct *task);
-void ustack_refresh_soon(void);
+void ustack_refresh_for_sample(void);
 
 #endif /* _UNWIND_USER_REFRESH_H */

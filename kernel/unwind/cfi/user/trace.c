@@ -51,7 +51,7 @@ void ustack_trace(struct ustack_walk *walk, struct pt_regs *interrupted)
 		return;
 	}
 
-	if (!walk->frame.known || READ_ONCE(state->rewriting))
+	if (!walk->frame.known || walk->frame.may_be_old || READ_ONCE(state->rewriting))
 		ustack_doubt(walk, USTACK_CHANGING);
 	if (!walk->frame.known)
 		return;
@@ -89,7 +89,7 @@ int ustack_save(unsigned long *entries, unsigned int size, struct pt_regs *inter
 	preempt_enable_notrace();
 
 	if (unlikely(walk.wants_tables))
-		ustack_refresh_soon();
+		ustack_refresh_for_sample();
 	if (walk.verdict)
 		trace_ustack_incomplete(ustack_verdict_name(walk.verdict), walk.verdict_pc);
 	return walk.nr_entries;
