@@ -15,7 +15,8 @@ from ..settings import CHECKOUT, HARNESS
 def our_files(*suffixes):
     files = [CHECKOUT / name
              for name in patchset.new_files(patchset.load(CHECKOUT))]
-    found = [file for file in [*files, *HARNESS.rglob("*")]
+    # checkpatch reports a name only in the first file that has it.
+    found = [file for file in [*files, *sorted(HARNESS.rglob("*"))]
              if file.suffix in suffixes]
     assert found
     return found
