@@ -37,7 +37,7 @@ def test_each_commit(target, linux, option):
     usual, tiny = (Kernel(target, f"bisect-{name}-{option}", source)
                    for name in ("usual", "tiny"))
     switch = f"CONFIG_STACK_UNWIND={option}\nCONFIG_SAMPLES=y\n" \
-             "CONFIG_SAMPLE_UNWIND=m\n"
+             "CONFIG_SAMPLE_UNWIND=m\nCONFIG_STACK_UNWIND_USER=y\n"
     built, linked = set(), 0
 
     for commit, files in commits(target, linux):

@@ -49,9 +49,13 @@ def test_defconfig_passes_the_suites(target):
 @pytest.mark.parametrize("option", OPTIONAL)
 def test_with_one_option_off(target, option):
     line = f"CONFIG_{option}="
+    # User stacks select STACKTRACE.
+    user = "n" if option == "STACKTRACE" else "y"
     kernel = build_our_objects(
         target, fragments("tiny").replace(f"{line}y", f"{line}n")
-        + "CONFIG_STACK_UNWIND=y\n", "allnoconfig")
+        + f"CONFIG_STACK_UNWIND=y\nCONFIG_STACK_UNWIND_USER={user}\n",
+        "allnoconfig")
+    assert kernel.options.get("CONFIG_STACK_UNWIND_USER", "n") == user
     assert ((f"CONFIG_{option}" in kernel.options)
             == (option in ALWAYS_ON[target.arch]))
 
