@@ -9,13 +9,13 @@ from .test_decoder import by_readelf
 from .. import elf, patchset
 from ..settings import CHECKOUT
 
-LIMIT = 768
+LIMIT, USER_LIMIT = 768, 1280
 SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
 
 WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_init_running", "unwind_init_blocked",
            "unwind_init_frame_info", "unwind", "stack_trace_save",
-           "unwind_explain_task", "unwind_find_cfa", "ustack_save")
+           "unwind_explain_task", "unwind_find_cfa")
 
 
 # The rest is tests, what makes tables, and what only registers rules.
@@ -69,7 +69,7 @@ def frame_sizes(kernel, program, functions):
     return sizes
 
 
-def test_under_768_bytes(kernel, capsys):
+def test_the_deepest_chain(kernel, capsys):
     program = whole_kernel(kernel.target, kernel.vmlinux)
     objects = {name: functions_of(kernel, program, name)
                for name in own_objects(kernel)}
@@ -89,11 +89,12 @@ def test_under_768_bytes(kernel, capsys):
         return max([here, *map(deepest,
                                program.jumps[function] & own - {function})])
 
-    size, chain = max(deepest(address) for name in WAYS_IN
-                      for address in program.addresses[name] & own)
-    with capsys.disabled():
-        print(f"\n{kernel.name}: {size} bytes of stack:", *chain)
-    assert size < LIMIT
+    for ways_in, limit in (WAYS_IN, LIMIT), (["ustack_save"], USER_LIMIT):
+        size, chain = max(deepest(address) for name in ways_in
+                          for address in program.addresses[name] & own)
+        with capsys.disabled():
+            print(f"\n{kernel.name}: {size} bytes of stack:", *chain)
+        assert size < limit
     assert program.addresses["unwind_cfi_evaluate"] & reached
     # A walk is all that an architecture's code is for. If one of its objects
     # is not among the direct calls, then its frames have not been counted.

@@ -262,12 +262,10 @@ struct ustack_file_stats ustack_count_files(void)
 static enum lru_status reclaim_file(struct list_head *item, struct list_lru_one *list,
 				    spinlock_t *lru_lock, void *unused)
 {
-	if (!spin_trylock(&files_lock))
-		return LRU_SKIP;
-
-	list_lru_isolate(list, item);
-	destroy(list_entry(item, struct ustack_file, lru));
-	spin_unlock(&files_lock);
+	scoped_cond_guard(spinlock_try, return LRU_SKIP, &files_lock) {
+		list_lru_isolate(list, item);
+		destroy(list_entry(item, struct ustack_file, lru));
+	}
 	return LRU_REMOVED;
 }
 
