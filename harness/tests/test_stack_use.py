@@ -2,6 +2,7 @@
 """The deepest chain of the unwinder's own functions, from the built code."""
 
 import functools
+import math
 import re
 
 from .disassembly import instructions, whole_kernel
@@ -62,9 +63,10 @@ def frame_sizes(kernel, program, functions):
         cfas = [cfa.partition("+") for _, (cfa, _) in fde["rows"]]
         if {register for register, *_ in cfas} == {SP[kernel.target.arch]}:
             size = max(int(offset) for *_, offset in cfas)
-        else:
-            assert kernel.target.arch == "x86_64", program.names[function]
+        elif kernel.target.arch == "x86_64":
             size = realigned_size(kernel, fde)
+        else:
+            size = math.inf
         sizes[function] = max(sizes[function], size)
     return sizes
 

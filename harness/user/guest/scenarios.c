@@ -125,6 +125,8 @@ FRAME void faulting_leaf(void)
 
 FRAME void handler(int number, siginfo_t *info, void *context)
 {
+	/* To write the signal's frame may have faulted. That sample's verdict is not ours. */
+	sampler_arm(page);
 	middle();
 	mprotect(forbidden, 1, PROT_WRITE);
 }
