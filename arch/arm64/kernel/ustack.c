@@ -7,6 +7,7 @@
 #include <linux/ustack_arch.h>
 
 #include <asm/ucontext.h>
+#include <asm/unistd.h>
 #include <asm/vdso.h>
 
 bool ustack_arch_abi(struct task_struct *task, struct ustack_abi *abi)
@@ -61,14 +62,23 @@ static bool has_trampoline_code(const struct ustack_walk *walk, unsigned long pc
 	       le32_to_cpu(code[1]) == 0xd4000001;
 }
 
+/*
+ * In the system call itself, the PC is after the trampoline, where a function begins. Interrupts
+ * are on a little before in_syscall() is true, but x30 still has the handler's return address.
+ */
+static bool is_in_sigreturn(struct pt_regs *regs)
+{
+	return regs->regs[8] == __NR_rt_sigreturn &&
+	       (in_syscall(regs) || regs->regs[30] == regs->pc - 2 * AARCH64_INSN_SIZE);
+}
+
 bool ustack_arch_signal_frame(const struct ustack_walk *walk, struct task_struct *task,
 			      struct mm_struct *mm, unsigned long pc, unsigned int *slots)
 {
 	unsigned long in_vdso = (unsigned long)VDSO_SYMBOL(mm->context.vdso, sigtramp);
 	struct pt_regs *regs = task_pt_regs(task);
 
-	/* In the system call itself, the PC is after the trampoline, where a function begins. */
-	if (pc == regs->pc && in_syscall(regs))
+	if (pc == regs->pc && is_in_sigreturn(regs))
 		pc -= 2 * AARCH64_INSN_SIZE;
 	if (pc - in_vdso >= 2 * AARCH64_INSN_SIZE && !has_trampoline_code(walk, pc))
 		return false;

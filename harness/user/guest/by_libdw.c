@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The truth according to libdw. Where it has no CFI it would guess, so it is stopped there.
- * On arm64 it is then told of the two things that have none, the PLT and a signal's return.
+ * The truth according to libdw. Where it has no CFI it guesses by the frame pointer, and the frames
+ * from there on are counted apart. On arm64 it is stopped instead, and is then told of the two
+ * things that have none, the PLT and a signal's return.
  * It is also helped over glibc's lazy binder, whose CFI leaves out 16 bytes of its frame.
  */
 #include <dwarf.h>
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "compare.h"
@@ -23,9 +25,11 @@ enum { SP = 7, PC = 16, NR_REGS };
 /* Where each of DWARF's registers is in a sample. */
 static const int in_sample[NR_REGS] = { 0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8 };
 #define IN_SAMPLE(reg)	in_sample[reg]
+#define MAY_GUESS	true
 #else
 enum { LR = 30, SP, PC, NR_REGS };
 #define IN_SAMPLE(reg)	(reg)
+#define MAY_GUESS	false
 #endif
 
 /* libdw has no argument to hand these to all of its callbacks. */
@@ -197,6 +201,20 @@ static bool has_cfi_cached(Dwfl *dwfl, Dwarf_Addr pc, bool *is_root)
 	return entry->has_cfi;
 }
 
+/* On arm64 a signal returns to "mov x8, #__NR_rt_sigreturn; svc #0", in the vDSO. */
+static bool is_signal_return(Dwarf_Addr pc)
+{
+	const struct mapping *mapping = find_mapping(sample->process, pc);
+	const __u32 *code;
+
+	if (!mapping || strcmp(mapping->path, "[vdso]") || pc - mapping->start < 8)
+		return false;
+	code = (void *)getauxval(AT_SYSINFO_EHDR) + (pc - mapping->start);
+	/* During the system call, the PC is that of the next function. */
+	return code[0] == 0xd2801168 || code[-1] == 0xd2801168 ||
+	       (code[-2] == 0xd2801168 && sample->regs[8] == SYS_rt_sigreturn);
+}
+
 static int add_frame(Dwfl_Frame *frame, void *dwfl)
 {
 	bool is_exact, is_root;
@@ -206,12 +224,16 @@ static int add_frame(Dwfl_Frame *frame, void *dwfl)
 		return DWARF_CB_ABORT;
 	truth->frames[truth->nr_frames++] = pc;
 
-	if (!has_cfi_cached(dwfl, pc - !is_exact, &is_root)) {
+	if (lacks_cfi) {
+		truth->nr_guessed++;
+		return DWARF_CB_OK;
+	}
+	if (!has_cfi_cached(dwfl, pc - !is_exact, &is_root) || is_signal_return(pc)) {
 		lacks_cfi = true;
 		for (int reg = 0; reg < PC; reg++)
 			dwfl_frame_reg(frame, reg, &regs[reg]);
 		regs[PC] = pc;
-		return DWARF_CB_ABORT;
+		return MAY_GUESS ? DWARF_CB_OK : DWARF_CB_ABORT;
 	}
 	truth->is_whole = is_root;
 	return is_root ? DWARF_CB_ABORT : DWARF_CB_OK;
@@ -237,45 +259,32 @@ static const char *section_at(Dwfl *dwfl, Dwarf_Addr pc)
 	return elf_strptr(elf, names, gelf_getshdr(section, &header)->sh_name);
 }
 
-static bool is_signal_return(Dwarf_Addr pc)
-{
-	const struct mapping *mapping = find_mapping(sample->process, pc);
-	const __u32 *code;
-
-	if (!mapping || strcmp(mapping->path, "[vdso]"))
-		return false;
-	/* mov x8, #__NR_rt_sigreturn; svc #0 */
-	code = (void *)getauxval(AT_SYSINFO_EHDR) + (pc - mapping->start);
-	return code[0] == 0xd2801168 || code[-1] == 0xd2801168 || code[-2] == 0xd2801168;
-}
-
 /* libdw has stopped at regs. Move those to the caller, and return by how much its PC is short. */
 static int help_over(Dwfl *dwfl)
 {
 	Dwarf_Addr saved = regs[SP] + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs);
-	Dwarf_Frame *binder = rules_at(dwfl, regs[PC] - (truth->nr_frames > 1));
+	Dwarf_Frame *binder;
 	size_t nr_ops;
 	Dwarf_Op *ops;
 
-	if (binder) {
-		dwarf_frame_cfa(binder, &ops, &nr_ops);
-		regs[SP] += ops->number2;
-		free(binder);
-		/* By its last instruction it has popped all. */
-		if (is_in_binder(dwfl, regs[PC] + 4)) {
-			regs[SP] += 16;
-			if (!read_stack(dwfl, regs[SP] - 8, &regs[LR], NULL))
-				return -1;
-		}
-		regs[PC] = regs[LR] - 4;
-		return 4;
-	}
 	if (is_signal_return(regs[PC])) {
 		for (int reg = 0; reg < NR_REGS; reg++) {
 			if (!read_stack(dwfl, saved + 8 * reg, &regs[reg], NULL))
 				return -1;
 		}
 		return 0;
+	}
+	binder = rules_at(dwfl, regs[PC] - (truth->nr_frames > 1));
+	if (binder) {
+		dwarf_frame_cfa(binder, &ops, &nr_ops);
+		regs[SP] += ops->number2 + 16;
+		free(binder);
+		/* By its last instruction it has popped x30. */
+		if (is_in_binder(dwfl, regs[PC] + 4) &&
+		    !read_stack(dwfl, regs[SP] - 8, &regs[LR], NULL))
+			return -1;
+		regs[PC] = regs[LR] - 4;
+		return 4;
 	}
 	if (truth->nr_frames == 1 && !strcmp(section_at(dwfl, regs[PC]), ".plt")) {
 		regs[PC] = regs[LR] - 4;
@@ -298,6 +307,7 @@ void oracle_find_truth(const struct sample *new_sample, struct truth *new_truth)
 	sample = new_sample;
 	truth = new_truth;
 	truth->nr_frames = 0;
+	truth->nr_guessed = 0;
 	truth->is_whole = false;
 	if (!sample->regs || !sample->nr_frames)
 		return;

@@ -105,7 +105,7 @@ static void judge(const struct sample *sample)
 {
 	static struct truth truth;
 	const char *outcome;
-	size_t same = 0;
+	size_t same = 0, nr_sure;
 
 	count("", "samples");
 	count("verdict-", verdict[0] ? verdict : "complete");
@@ -118,12 +118,15 @@ static void judge(const struct sample *sample)
 	while (same < sample->nr_frames && same < truth.nr_frames &&
 	       sample->frames[same] == truth.frames[same])
 		same++;
-	if (same == truth.nr_frames && same == sample->nr_frames) {
+	nr_sure = truth.nr_frames - truth.nr_guessed;
+	if (same == sample->nr_frames && (same == nr_sure || same == truth.nr_frames)) {
 		count("", "equal");
+		if (same > nr_sure)
+			count("", "equal-by-a-guess");
 		return;
 	}
 
-	if (same == truth.nr_frames && !truth.is_whole)
+	if (same >= nr_sure && !truth.is_whole)
 		outcome = "beyond-the-oracle";
 	else
 		outcome = verdict[0] ? "doubted" : "wrong";

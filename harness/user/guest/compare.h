@@ -32,6 +32,7 @@ struct sample {
 struct truth {
 	__u64 frames[MAX_FRAMES];
 	size_t nr_frames;
+	size_t nr_guessed;	/* of the last frames */
 	bool is_whole;		/* if not, the oracle could go no further */
 };
 

@@ -327,13 +327,14 @@ static void hanging_reads(void)
 	show_verdict("with its memory locked", locked);
 	show_verdict("with its code hanging", faulting);
 
-	end(faulting);
-	end(locked);
 	end(stuck);
 	end(holder);
 	end(earlier);
 	end(later);
 	end(server);
+	/* FUSE does not let these two die while their server lives. */
+	end(faulting);
+	end(locked);
 	for (int tries = 0; umount("/hanging"); tries++) {
 		if (tries == 100)
 			err(1, "umount");
