@@ -312,8 +312,6 @@ int __init ustack_init_files(void)
 
 	shrinker->count_objects = count_unused;
 	shrinker->scan_objects = scan_unused;
-	/* There are few, and each is large: without this, only the hardest pressure takes any. */
-	shrinker->seeks = 0;
 	shrinker_register(shrinker);
 	return 0;
 }
