@@ -44,9 +44,10 @@ def _per_frame(log: str, place: str, key: str = "ns") -> float:
 
 
 def boot(built: kernel.Kernel, name: str, script: list[str],
-         files: list[Path], cmdline: str = "") -> str:
+         files: list[Path], cmdline: str = "",
+         shift: int = qemu.ICOUNT_SHIFT) -> str:
     log = qemu.boot(built, f"bench-{name}", script, files, cmdline, cpus=1,
-                    icount=True, limit=900).text
+                    icount=True, icount_shift=shift, limit=900).text
     if "guest: error" in log:
         raise Failure(f"a command failed: see {built.log(f'bench-{name}')}")
     return log

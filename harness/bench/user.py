@@ -30,23 +30,30 @@ def _per_frame(log: str, title: str) -> Figures:
     return {title: found["ns"] / found["frames"]} if found["frames"] else {}
 
 
-def _in_programs(built: kernel.Kernel, has_tables: bool) -> Figures:
-    folder = programs.benchmarks(built, SIZES_MB)
+def _frames(built: kernel.Kernel, has_tables: bool) -> Figures:
+    runs = {FRAME: "run /bench/frames-fp"}
+    if has_tables:
+        runs[FRAME_BY_CFI] = "run /bench/frames"
+    log = qemu.Console(boot(built, "user-frames", list(runs.values()),
+                            [programs.benchmarks(built, ())]))
+    return {name: value for title, run in runs.items()
+            for name, value in _per_frame(log.after(run), title).items()}
+
+
+def _costs(built: kernel.Kernel, has_tables: bool) -> Figures:
+    """At an instruction a nanosecond, most forks see no tick of the timer."""
     libraries = " ".join(f"/bench/{size}.so" for size in SIZES_MB)
-    ours = [qemu.USER_STATS, "run /bench/frames",
+    ours = [qemu.USER_STATS,
             "write /proc/sys/kernel/unwind_user_max_kb 200000"]
     costs = f"run /bench/costs {libraries}"
-    log = qemu.Console(boot(built, "user", [
-        *(ours if has_tables else ()), "run /bench/frames-fp", "sleep 3",
-        costs], [folder]))
+    log = qemu.Console(boot(
+        built, "user-costs", [*(ours if has_tables else ()), costs],
+        [programs.benchmarks(built, SIZES_MB)], "norandmaps", shift=0))
 
     def count(name: str) -> float:
-        return result(log.after(costs), name)["ns"]
+        return result(log.after(costs), name)["ns"] * qemu.NS_PER_INSTRUCTION
 
-    figures = _per_frame(log.after("run /bench/frames-fp"), FRAME)
-    if has_tables:
-        figures |= _per_frame(log.after(ours[1]), FRAME_BY_CFI)
-    figures |= {title: count(f"{name}-alone") for name, title in CALLS.items()}
+    figures = {title: count(f"{name}-alone") for name, title in CALLS.items()}
     if has_tables:
         figures[MEMORY] = sum(map(int, re.findall(
             r"(?:files|bytes): (\d+)", log.after(qemu.USER_STATS))))
@@ -54,9 +61,8 @@ def _in_programs(built: kernel.Kernel, has_tables: bool) -> Figures:
                 count(f"{name}-watched") for name, title in CALLS.items()}
     figures["  an exec among 1,000 processes"] = count("exec-crowded")
     if has_tables:
-        figures |= {f"Instructions to take up each of {nr:,} processes":
-                    (count(f"sweep-{nr}") - count("sweep-0")) / nr
-                    for nr in (100, 1000)}
+        figures |= {f"K instructions to start, with {nr:,} processes":
+                    count(f"sweep-{nr}") / 1000 for nr in (0, 250, 500, 1000)}
         figures |= {f"Instructions a KiB of text, in a file of {size} MiB":
                     count(f"file-{nth}") / size / 1024
                     for nth, size in enumerate(SIZES_MB, 1)}
@@ -105,7 +111,7 @@ def table_shares(target: Target) -> dict[str, float]:
 
 def measure(built: kernel.Kernel) -> Figures:
     has_tables = "CONFIG_STACK_UNWIND_USER" in built.options
-    figures = _in_programs(built, has_tables)
+    figures = _frames(built, has_tables) | _costs(built, has_tables)
     if built.target.debian:
         figures |= _in_debian(built, has_tables)
     return figures

@@ -94,7 +94,7 @@ static int watch_all(void)
 /* What the kernel does meanwhile makes this take longer. */
 static void keep_busy(void)
 {
-	for (int i = 0; i < 30000000; i++)
+	for (int i = 0; i < 200000000; i++)
 		KEEP(i);
 }
 
@@ -136,7 +136,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 
 	measure_calls("alone");
-	for (int nr = 0; nr <= MAX_PROCESSES; nr = nr ? 10 * nr : 100)
+	for (int nr = 0; nr <= MAX_PROCESSES; nr = nr ? 2 * nr : MAX_PROCESSES / 4)
 		measure_sweep(nr);
 
 	fd = watch_all();
