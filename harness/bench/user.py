@@ -20,7 +20,7 @@ CALLS = {name: f"Instructions for {what}, no consumer" for name, what in (
     ("fork", "a fork"), ("exec", "an exec"), ("mmap", "an mmap"))}
 MEMORY = "Bytes of tables and files then"
 
-NESTED = ("bash LD_PRELOAD=/bench/frames.so bash -c "
+NESTED = ("bash LD_PRELOAD=/frames.so bash -c "
           "'f() { if (($1)); then f $(($1 - 1)); else umask 0; fi; }; f 20'")
 
 
@@ -78,7 +78,9 @@ def _in_debian(built: kernel.Kernel, has_tables: bool) -> Figures:
     log = qemu.Console(boot(
         built, "user-debian", [record, *([NESTED] if has_tables else ())],
         [userland.folder(built.target), programs.SOURCES / "workloads.sh",
-         programs.benchmarks(built, ())]))
+         programs.benchmarks(built, ()) / "frames.so"],
+        # Or perf's DWARF mode asks for a register that a timer's event lacks.
+        "arm64.nosve"))
     sizes = [int(size, 16)
              for size in re.findall(r"\[(0x\w+)\]", log.after(record))]
     figures = {"Bytes a sample of bash; stock: --call-graph dwarf":
