@@ -61,9 +61,12 @@ static void exec_and_exit(void)
 	wait(NULL);
 }
 
+/* The cost depends on the place, which the size of the vDSO would otherwise move. */
 static void map_and_unmap(void)
 {
-	if (munmap(mmap(NULL, 1 << 16, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0), 1 << 16))
+	void *place = (void *)0x20000000;
+
+	if (munmap(mmap(place, 1 << 16, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0), 1 << 16))
 		err(1, "mmap");
 }
 

@@ -149,7 +149,9 @@ static __always_inline enum ustack_verdict
 take_step(struct ustack_walk *walk, const struct unwind_step *step)
 {
 	struct ustack_frame *frame = &walk->frame;
-	unsigned long word = word_size(walk), cfa = frame->regs[R_SP], pc;
+	/* A step counts in words, of 4 or 8 bytes. To multiply takes MIPS four instructions. */
+	unsigned int shift = word_size(walk) / 4 + 1;
+	unsigned long cfa = frame->regs[R_SP], pc;
 	enum ustack_verdict err;
 
 	if (step->kind == UNWIND_STEP_FP) {
@@ -157,7 +159,7 @@ take_step(struct ustack_walk *walk, const struct unwind_step *step)
 		if (err)
 			return err;
 	}
-	cfa += step->cfa * word;
+	cfa += (unsigned long)step->cfa << shift;
 
 	if (unlikely(step->kind == UNWIND_STEP_LEAF)) {
 		unsigned long link;
@@ -166,14 +168,14 @@ take_step(struct ustack_walk *walk, const struct unwind_step *step)
 		if (err)
 			return err;
 		pc = link;
-	} else if (!read_word(walk, cfa - step->pc * word, &pc)) {
+	} else if (!read_word(walk, cfa - ((unsigned long)step->pc << shift), &pc)) {
 		return USTACK_BAD_READ;
 	}
 
 	if (step->fp)
-		frame->slots[R_FP] = cfa - step->fp * word;
+		frame->slots[R_FP] = cfa - ((unsigned long)step->fp << shift);
 	if (step->extra)
-		frame->slots[R_EXTRA] = cfa - step->extra * word;
+		frame->slots[R_EXTRA] = cfa - ((unsigned long)step->extra << shift);
 	else if (walk->abi.has_link_register)
 		frame->known &= ~BIT(R_EXTRA);
 	return enter_caller(walk, pc, cfa, false);
