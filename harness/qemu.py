@@ -20,7 +20,6 @@ TIME_LIMIT = 180
 # Time then counts instructions, and an interrupt can land on any of them.
 # With sleep=off as well, an idle Malta never wakes.
 ICOUNT_SHIFT = 5
-NS_PER_INSTRUCTION = 1 << ICOUNT_SHIFT
 
 # With two CPUs, QEMU 7.2 now and then runs an int3 that x86's text patching
 # has already taken out again: the oops shows another byte before the <marked>.

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from .. import elf, kernel, qemu, tree
 from ..process import Failure
-from ..qemu import NS_PER_INSTRUCTION
 from ..settings import HARNESS
 
 NR_MODULES = 200
@@ -27,12 +26,12 @@ JIT_FRAME = "  a frame of a program"
 Figures = dict[str, float]
 
 
-def result(log: str, name: str) -> Figures:
+def result(log: str, name: str, shift: int = qemu.ICOUNT_SHIFT) -> Figures:
     """A line of the guest's, with its times as instructions."""
     line = re.search(f"benchmark {name}: (.*)", log)
     if not line:
         raise Failure(f"the guest did not measure '{name}':\n{log[-2000:]}")
-    return {key: int(value) / (NS_PER_INSTRUCTION if key[-2:] == "ns" else 1)
+    return {key: int(value) / (1 << shift if key[-2:] == "ns" else 1)
             for key, value in re.findall(r"(\w+)=(\d+)", line[1])}
 
 

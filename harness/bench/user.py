@@ -2,6 +2,7 @@
 """What user stacks cost, with a clock that counts instructions."""
 
 import re
+from pathlib import Path
 
 from .. import elf, kernel, qemu, shared, tree, userland
 from ..process import output
@@ -30,17 +31,17 @@ def _per_frame(log: str, title: str) -> Figures:
     return {title: found["ns"] / found["frames"]} if found["frames"] else {}
 
 
-def _frames(built: kernel.Kernel, has_tables: bool) -> Figures:
+def _frames(built: kernel.Kernel, folder: Path, has_tables: bool) -> Figures:
     runs = {FRAME: "run /bench/frames-fp"}
     if has_tables:
         runs[FRAME_BY_CFI] = "run /bench/frames"
     log = qemu.Console(boot(built, "user-frames", list(runs.values()),
-                            [programs.benchmarks(built, ())]))
+                            [folder]))
     return {name: value for title, run in runs.items()
             for name, value in _per_frame(log.after(run), title).items()}
 
 
-def _costs(built: kernel.Kernel, has_tables: bool) -> Figures:
+def _costs(built: kernel.Kernel, folder: Path, has_tables: bool) -> Figures:
     """At an instruction a nanosecond, most forks see no tick of the timer."""
     libraries = " ".join(f"/bench/{size}.so" for size in SIZES_MB)
     ours = [qemu.USER_STATS,
@@ -48,10 +49,10 @@ def _costs(built: kernel.Kernel, has_tables: bool) -> Figures:
     costs = f"run /bench/costs {libraries}"
     log = qemu.Console(boot(
         built, "user-costs", [*(ours if has_tables else ()), costs],
-        [programs.benchmarks(built, SIZES_MB)], "norandmaps", shift=0))
+        [folder], "norandmaps", shift=0))
 
     def count(name: str) -> float:
-        return result(log.after(costs), name)["ns"] * qemu.NS_PER_INSTRUCTION
+        return result(log.after(costs), name, shift=0)["ns"]
 
     figures = {title: count(f"{name}-alone") for name, title in CALLS.items()}
     if has_tables:
@@ -69,7 +70,8 @@ def _costs(built: kernel.Kernel, has_tables: bool) -> Figures:
     return figures
 
 
-def _in_debian(built: kernel.Kernel, has_tables: bool) -> Figures:
+def _in_debian(built: kernel.Kernel, folder: Path,
+               has_tables: bool) -> Figures:
     """Those of the stock kernel have a copy of the stack, and no chain."""
     mode = "-g" if has_tables else "--call-graph dwarf"
     record = (f"bash cd /tmp; perf record -q {mode} -e cpu-clock -c 20000000 "
@@ -78,7 +80,7 @@ def _in_debian(built: kernel.Kernel, has_tables: bool) -> Figures:
     log = qemu.Console(boot(
         built, "user-debian", [record, *([NESTED] if has_tables else ())],
         [userland.folder(built.target), programs.SOURCES / "workloads.sh",
-         programs.benchmarks(built, ()) / "frames.so"],
+         folder / "frames.so"],
         # Or perf's DWARF mode asks for a register that a timer's event lacks.
         "arm64.nosve"))
     sizes = [int(size, 16)
@@ -113,7 +115,9 @@ def table_shares(target: Target) -> dict[str, float]:
 
 def measure(built: kernel.Kernel) -> Figures:
     has_tables = "CONFIG_STACK_UNWIND_USER" in built.options
-    figures = _frames(built, has_tables) | _costs(built, has_tables)
+    folder = programs.benchmarks(built, SIZES_MB)
+    figures = (_frames(built, folder, has_tables)
+               | _costs(built, folder, has_tables))
     if built.target.debian:
-        figures |= _in_debian(built, has_tables)
+        figures |= _in_debian(built, folder, has_tables)
     return figures
