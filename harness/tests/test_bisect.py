@@ -38,12 +38,12 @@ def test_each_commit(target, linux, option):
                    for name in ("usual", "tiny"))
     switch = f"CONFIG_STACK_UNWIND={option}\nCONFIG_SAMPLES=y\n" \
              "CONFIG_SAMPLE_UNWIND=m\nCONFIG_STACK_UNWIND_USER=y\n"
+    least = fragments("tiny", *target.configs, "unwind")
     built, linked = set(), 0
 
     for commit, files in commits(target, linux):
         tree.copy("bisect", commit)
-        tiny.set_config(fragments("tiny", *target.configs, "unwind") + switch,
-                        "allnoconfig")
+        tiny.set_config(least + switch, "allnoconfig")
         # Until the architecture offers the option, on is the same as off.
         if tiny.options.get("CONFIG_STACK_UNWIND", "n") != option:
             continue
@@ -54,5 +54,9 @@ def test_each_commit(target, linux, option):
         if any(map(CHANGES_THE_BUILD.match, files)):
             tiny.make("Linking", "build", "vmlinux")
             linked += 1
+            if "CONFIG_STACK_UNWIND_USER" in tiny.options:
+                tiny.set_config(least + switch.replace("_USER=y", "_USER=n"),
+                                "allnoconfig")
+                tiny.make("Linking without user stacks", "build", "vmlinux")
 
     assert linked > 1 and "kernel/trace/trace.o" in built

@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Traces from awkward code in an out-of-tree module, in guest/spin/."""
 
-import itertools
 import re
 
 import pytest
 
-from . import traces
+from . import failslab, traces
 from .test_profile import fold
-from .. import elf, qemu
+from .. import qemu
 from ..process import output
 from ..settings import HARNESS
 
@@ -66,16 +65,8 @@ def test_code_without_cfi(kernel, console, kind, function):
     pytest.param("unwind_jit_index_add",
                  marks=pytest.mark.arch("x86_64", "arm64"))])
 def test_a_program_runs_without_memory_for_its_rules(kernel, function):
-    """Each allocation that `function` makes fails."""
-    start, end = next(
-        (address, following) for (address, name), (following, _)
-        in itertools.pairwise(elf.symbols(kernel.vmlinux)) if name == function)
-    settings = {"require-start": hex(start), "require-end": hex(end),
-                "verbose": 0, "ignore-gfp-wait": 0, "times": -1,
-                "probability": 100}
-    console = spin(kernel, [
-        *(f"write {qemu.DEBUGFS}/failslab/{name} {value}"
-          for name, value in settings.items()), f"{SPIN} filter"], "nokaslr")
+    console = spin(kernel, [*failslab.within(kernel, function),
+                            f"{SPIN} filter"], "nokaslr")
     assert not re.search("WARNING:|guest: error", console.text)
     assert shares(console, "filter")["reliable"] == 0
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from . import traces
+from . import failslab, traces
 from .. import elf, qemu
 from ..process import output
 from ..qemu import TRACING, USER_STATS
@@ -185,6 +185,21 @@ def test_the_switch(consoles):
     assert "kernel: reliable\nguest: user: disabled" in console.text
 
 
+def test_without_memory_for_a_map(kernel, folder):
+    """The task tries again now and then, but not for each of 1,000 samples."""
+    sample, count = run(folder, "many_samples"), f"cat {failslab.FOLDER}/times"
+    console = qemu.boot(
+        kernel, "user-no-memory",
+        [*failslab.within(kernel, "ustack_make_map"), sample, count,
+         failslab.STOP, run(folder, "plain")], [folder], "nokaslr",
+        cpus=1, icount=True)
+    found = stacks(console)
+    assert found["many_samples"].startswith("no-table: leaf")
+    assert re.fullmatch(expected(kernel)["plain"], found["plain"])
+    left, = traces.guest_lines(console.after(count))
+    assert 0 < failslab.TIMES - int(left) < 100
+
+
 def names(folder, frames):
     """Of frames that are files and offsets. Those in libraries have none."""
     symbols = file_offsets(folder / "scenarios")
@@ -248,3 +263,22 @@ def test_ftrace_prints_a_stack_whose_paths_do_not_fit(folder, consoles):
     assert frames[-106].startswith(f"/{'0' * 200}[")
     assert re.fullmatch(r"<\w+>", frames[-1])
     assert len(set(frames[-40:-5])) == 1
+
+
+@pytest.mark.arch("arm64")
+def test_the_start_of_sigreturn(kernel, folder):
+    """The PC is past the trampoline, and in_syscall() is not yet true."""
+    event = f"{TRACING}/events/kprobes/call"
+    console = qemu.boot(kernel, "user-sigreturn", [
+        f"append {TRACING}/kprobe_events p:call do_el0_svc x8=+64(%x0):u64",
+        f"write {event}/filter x8==139", f"write {event}/enable 1",
+        f"write {TRACING}/options/userstacktrace 1",
+        f"write {TRACING}/options/sym-userobj 1",
+        run(folder, "signalled")], [folder])
+    stack = console.text.rpartition("x8=139")[2]
+    in_files = re.findall(r"=> (\S+)\[\+(\w+)\]", stack)
+    assert names(folder, in_files) == [
+        "faulting_leaf", "rt_signal", "signalled", "main", "[libc]", "[libc]",
+        "_start"]
+    # The vDSO is no file.
+    assert stack.count("=>") == len(in_files) + 1

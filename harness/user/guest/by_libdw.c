@@ -201,7 +201,8 @@ static bool has_cfi_cached(Dwfl *dwfl, Dwarf_Addr pc, bool *is_root)
 	return entry->has_cfi;
 }
 
-/* On arm64 a signal returns to "mov x8, #__NR_rt_sigreturn; svc #0", in the vDSO. */
+#ifdef __aarch64__
+/* A signal returns to "mov x8, #__NR_rt_sigreturn; svc #0", in the vDSO. */
 static bool is_signal_return(Dwarf_Addr pc)
 {
 	const struct mapping *mapping = find_mapping(sample->process, pc);
@@ -215,31 +216,6 @@ static bool is_signal_return(Dwarf_Addr pc)
 	       (code[-2] == 0xd2801168 && sample->regs[8] == SYS_rt_sigreturn);
 }
 
-static int add_frame(Dwfl_Frame *frame, void *dwfl)
-{
-	bool is_exact, is_root;
-	Dwarf_Addr pc;
-
-	if (!dwfl_frame_pc(frame, &pc, &is_exact) || truth->nr_frames == MAX_FRAMES)
-		return DWARF_CB_ABORT;
-	truth->frames[truth->nr_frames++] = pc;
-
-	if (lacks_cfi) {
-		truth->nr_guessed++;
-		return DWARF_CB_OK;
-	}
-	if (!has_cfi_cached(dwfl, pc - !is_exact, &is_root) || is_signal_return(pc)) {
-		lacks_cfi = true;
-		for (int reg = 0; reg < PC; reg++)
-			dwfl_frame_reg(frame, reg, &regs[reg]);
-		regs[PC] = pc;
-		return MAY_GUESS ? DWARF_CB_OK : DWARF_CB_ABORT;
-	}
-	truth->is_whole = is_root;
-	return is_root ? DWARF_CB_ABORT : DWARF_CB_OK;
-}
-
-#ifdef __aarch64__
 static const char *section_at(Dwfl *dwfl, Dwarf_Addr pc)
 {
 	Dwfl_Module *module = dwfl_addrmodule(dwfl, pc);
@@ -293,11 +269,40 @@ static int help_over(Dwfl *dwfl)
 	return -1;
 }
 #else
+static bool is_signal_return(Dwarf_Addr pc)
+{
+	return false;
+}
+
 static int help_over(Dwfl *dwfl)
 {
 	return -1;
 }
 #endif
+
+static int add_frame(Dwfl_Frame *frame, void *dwfl)
+{
+	bool is_exact, is_root;
+	Dwarf_Addr pc;
+
+	if (!dwfl_frame_pc(frame, &pc, &is_exact) || truth->nr_frames == MAX_FRAMES)
+		return DWARF_CB_ABORT;
+	truth->frames[truth->nr_frames++] = pc;
+
+	if (lacks_cfi) {
+		truth->nr_guessed++;
+		return DWARF_CB_OK;
+	}
+	if (!has_cfi_cached(dwfl, pc - !is_exact, &is_root) || is_signal_return(pc)) {
+		lacks_cfi = true;
+		for (int reg = 0; reg < PC; reg++)
+			dwfl_frame_reg(frame, reg, &regs[reg]);
+		regs[PC] = pc;
+		return MAY_GUESS ? DWARF_CB_OK : DWARF_CB_ABORT;
+	}
+	truth->is_whole = is_root;
+	return is_root ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
 
 void oracle_find_truth(const struct sample *new_sample, struct truth *new_truth)
 {

@@ -316,6 +316,14 @@ FRAME void tail_call(void)
 	KEEP(0);
 }
 
+FRAME void many_samples(void)
+{
+	for (int i = 0; i < 1000; i++) {
+		sampler_arm(page);
+		leaf();
+	}
+}
+
 /* The rest show stacks of their own. */
 FRAME void sleeper(void)
 {
@@ -379,6 +387,13 @@ static void show_trace(void)
 FRAME void renames(void)
 {
 	rename_at(30);
+	show_trace();
+	exit(0);
+}
+
+FRAME void signalled(void)
+{
+	rt_signal();
 	show_trace();
 	exit(0);
 }

@@ -6,8 +6,9 @@
 
 #include "lookup.h"
 
-static_assert(UNWIND_NR_REGS <= UNWIND_MAX_REGS);
-static_assert(sizeof(struct unwind_table) == offsetof(struct unwind_table, texts));
+static_assert(UNWIND_NR_REGS <= UNWIND_MAX_REGS, "the format has no room for some registers");
+static_assert(sizeof(struct unwind_table) == offsetof(struct unwind_table, texts),
+	      "the header ends in padding");
 
 static bool fits(const struct unwind_table *table, u32 offset, u64 count, size_t size)
 {
