@@ -30,7 +30,8 @@ VARIANTS = {
     "no-sym32": ("unwind",),
     "no-kallsyms": ("no-kallsyms",),
     "clang": ("unwind",),
-    "hardened": ("unwind", "users", "bpf", "hardened", "dynamic-scs"),
+    "hardened": ("unwind", "users", "bpf", "hardened", "dynamic-scs",
+                 "user-stacks"),
 }
 
 # The fragments that an architecture lacks.

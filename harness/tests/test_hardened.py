@@ -6,12 +6,13 @@ import re
 
 import pytest
 
-from . import kunit, traces
+from . import kunit, test_user_stacks as user_stacks, traces
 from .test_judge import FEW, judge_workload
 from .test_verified import report_share
 from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..settings import HARNESS
+from ..user import programs
 
 pytestmark = [pytest.mark.slow, pytest.mark.arch("x86_64", "arm64")]
 
@@ -54,6 +55,13 @@ def test_oops_in_a_module(hardened):
 
 def test_the_judge(hardened, capsys):
     judge_workload(hardened, "judge", FEW, capsys)
+
+
+def test_user_stacks(target):
+    kernel = kernels.built(target, "hardened")
+    consoles = user_stacks.boot(kernel, programs.scenarios(kernel))
+    user_stacks.check_scenarios(kernel, consoles["scenarios"])
+    user_stacks.check_scenarios(kernel, consoles["probed"])
 
 
 @pytest.mark.arch("arm64")
