@@ -11,7 +11,9 @@ from ..user import programs
 
 pytestmark = [pytest.mark.slow, pytest.mark.targets("x86_64", "arm64")]
 
-TESTS = "own-tasks", "hanging-reads", "memory", "bad-files"
+# These meet the kernel's limits of time, so the guest's clock counts
+# instructions. By the host's clock, KASAN under emulation is too slow.
+TIMED = "own-tasks", "hanging-reads", "memory", "huge-files"
 MB = 1 << 20
 
 
@@ -20,17 +22,23 @@ def kernel(target):
     return kernels.built(target, "debug")
 
 
-@pytest.fixture(scope="module")
-def consoles(kernel):
+def boot(kernel, log, tests, **options):
     """A test starts only when all tables of the last have been freed."""
     consoles = qemu.boot_for_all(
-        kernel, "user-hostile",
+        kernel, log,
         {name: [f"run /scenarios/hostile {name}", usual.AWAIT_NONE]
-         for name in TESTS}, [programs.scenarios(kernel)], limit=1500)
+         for name in tests},
+        [programs.scenarios(kernel)], limit=1500, **options)
     for console in consoles.values():
         assert not re.search("guest: error|WARNING|BUG|Oops|INFO: ",
                              console.text), console.parts
     return consoles
+
+
+@pytest.fixture(scope="module")
+def consoles(kernel):
+    return boot(kernel, "user-hostile", TIMED, cpus=1, icount=True,
+                icount_shift=0)
 
 
 def test_the_usual_scenarios(kernel):
@@ -57,7 +65,7 @@ def test_reads_that_hang(consoles):
 
 def test_memory(consoles):
     text = consoles["memory"].text
-    found = {when: (int(tables) > 4 * MB, int(charged) > 4 * MB)
+    found = {when: (int(tables) > 3 * MB, int(charged) > 3 * MB)
              for when, tables, charged in re.findall(
                  r"guest: (.*): (\d+) in tables, (\d+) in the cgroup", text)}
     there, gone = (True, True), (False, False)
@@ -66,14 +74,18 @@ def test_memory(consoles):
     assert "killed for memory: 0" in text
 
 
-def test_bad_files(consoles):
-    console = consoles["bad-files"]
+def test_bad_files(kernel):
+    """A writer races with the tables, so the CPUs really run at once."""
+    console = boot(kernel, "user-bad-files", ["bad-files"])["bad-files"]
     complete, made = map(int, re.search(r"damaged: (\d+) of (\d+)",
                                         console.text).groups())
     # Some damage is to bytes that do not matter.
     assert 0.2 * made < complete < 0.9 * made
-    assert {name: stack.partition(":")[0]
-            for name, stack in usual.stacks(console).items()} == {
+
+
+def test_huge_files(consoles):
+    stacks = usual.stacks(consoles["huge-files"])
+    assert {name: text.partition(":")[0] for name, text in stacks.items()} == {
         "sparse": "complete", "huge code": "refused",
         "huge .eh_frame": "refused", "long .eh_frame": "complete",
         "huge function": "unknown"}

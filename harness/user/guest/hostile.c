@@ -54,6 +54,14 @@ static void sample_all_cpus(void)
 		sample_often(-1, cpu);
 }
 
+static void become_sampled_user(char **argv)
+{
+	sampler_open(argv);
+	sample_all_cpus();
+	if (setuid(NOBODY))
+		err(1, "setuid");
+}
+
 static Elf64_Shdr *section(char *file, const char *name)
 {
 	Elf64_Ehdr *header = (void *)file;
@@ -128,10 +136,11 @@ static __s32 *address_in_fde(char *file)
 	return field;
 }
 
-static void map_huge_files(void)
+static void huge_files(char **argv)
 {
 	char *file;
 
+	become_sampled_user(argv);
 	show_sparse("sparse", copy_of_library());
 
 	file = copy_of_library();
@@ -203,12 +212,8 @@ static void race_with_writer(void)
 
 static void bad_files(char **argv)
 {
-	sampler_open(argv);
-	sample_all_cpus();
-	if (setuid(NOBODY))
-		err(1, "setuid");
+	become_sampled_user(argv);
 	map_damaged_files();
-	map_huge_files();
 	finish(start_as(NOBODY, race_with_writer));
 }
 
@@ -345,7 +350,7 @@ static void hanging_reads(void)
 
 #define GROUP	"/cgroup/user/"
 
-/* This has a table of about 5 MB. */
+/* This has a table of 4 to 5 MB. */
 static void map_large_file(void)
 {
 	char *file = copy_of_library();
@@ -432,6 +437,8 @@ int main(int argc, char **argv)
 	library = read_library("libfirst.so");
 	if (!strcmp(name, "bad-files"))
 		bad_files(argv);
+	else if (!strcmp(name, "huge-files"))
+		huge_files(argv);
 	else if (!strcmp(name, "hanging-reads"))
 		hanging_reads();
 	else if (!strcmp(name, "memory"))
