@@ -12,7 +12,6 @@ from .test_verified import report_share
 from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..settings import HARNESS
-from ..user import programs
 
 pytestmark = [pytest.mark.slow, pytest.mark.arch("x86_64", "arm64")]
 
@@ -58,10 +57,7 @@ def test_the_judge(hardened, capsys):
 
 
 def test_user_stacks(target):
-    kernel = kernels.built(target, "hardened")
-    consoles = user_stacks.boot(kernel, programs.scenarios(kernel))
-    user_stacks.check_scenarios(kernel, consoles["scenarios"])
-    user_stacks.check_scenarios(kernel, consoles["probed"])
+    user_stacks.boot_and_check(kernels.built(target, "hardened"))
 
 
 @pytest.mark.arch("arm64")

@@ -42,9 +42,7 @@ def consoles(kernel):
 
 
 def test_the_usual_scenarios(kernel):
-    consoles = usual.boot(kernel, programs.scenarios(kernel))
-    usual.check_scenarios(kernel, consoles["scenarios"])
-    usual.check_scenarios(kernel, consoles["probed"])
+    usual.boot_and_check(kernel)
 
 
 def test_an_event_for_one_task_costs_no_other(consoles):

@@ -138,6 +138,13 @@ def check_scenarios(kernel, console):
         assert re.fullmatch(pattern, found[name]), (name, found[name])
 
 
+def boot_and_check(kernel, abi=""):
+    """The scenarios, with and without uprobes, for another kernel or ABI."""
+    consoles = boot(kernel, programs.scenarios(kernel, abi))
+    check_scenarios(kernel, consoles["scenarios"])
+    check_scenarios(kernel, consoles["probed"])
+
+
 def test_scenarios(kernel, consoles):
     check_scenarios(kernel, consoles["scenarios"])
 
@@ -153,9 +160,7 @@ def test_under_uprobes(kernel, consoles):
 @pytest.mark.targets("mips64el")
 @pytest.mark.parametrize("abi", ["o32", "n32"])
 def test_32_bit_tasks(kernel, abi):
-    consoles = boot(kernel, programs.scenarios(kernel, abi))
-    check_scenarios(kernel, consoles["scenarios"])
-    check_scenarios(kernel, consoles["probed"])
+    boot_and_check(kernel, abi)
 
 
 @pytest.mark.arch("arm64")
