@@ -3,7 +3,7 @@
 
 import pytest
 
-from . import parallel, sweep
+from . import parallel, stackfold, sweep
 from .parallel import target_of
 from .. import kernel as kernels, qemu, shared, targets, tree
 from ..process import output
@@ -11,6 +11,7 @@ from ..process import output
 
 def pytest_configure(config):
     config.pluginmanager.register(parallel)
+    config.pluginmanager.register(stackfold)
 
 
 def pytest_generate_tests(metafunc):

@@ -258,8 +258,161 @@ unwind: unreliable (no-cfi): no CFI for 0xffffffffc0002000
 {kernel("syscall_common vfs_write demo_oops")} 1
 """)
 
+GRAPH = Sample("""\
+# tracer: function_graph
+ 0)               |  /* task_rename: pid=71 */
+ 0)               |    /* <stack trace>
+ => comm_write
+ => vfs_write */
+ 1)   0.500 us    |  rcu_note_context_switch();
+ 0)               |    /* <user stack trace>
+ =>  <0000000000401000> */
+ ------------------------------------------
+ 0)     sh-71      =>    cat-72
+ ------------------------------------------
+    5.000100 |   1)    cat-72      |  d..2. |               |  /* <stack trace>
+ => schedule */
+     rcu_preempt-17      [000] d..2.     5.000200: <stack trace>
+ => kthread
+    5.000201 |   0)   rcu_pre-17   |               |  /* <user stack trace> */
+""", """\
+0x401000;vfs_write_[k];comm_write_[k] 1
+cat;schedule_[k] 1
+rcu_preempt;kthread_[k] 1
+""")
+
+HIST = Sample("""\
+# event histogram
+#
+# trigger info: hist:keys=task,stack.stacktrace:vals=hitcount,us [active]
+#
+
+{ task: my sh        , stack.stacktrace         schedule+0x27/0x90
+         demo_wait+0x7a/0x160 [demo]
+         0xffffffffc0002000
+} hitcount:          3  us:       1500
+{ common_pid: cat             [        72], common_stacktrace:
+         kthread+0xcb/0x100
+, cpu:          1 } hitcount:         10  us:          7
+\tmax:          4  next_comm: cat
+{ task: idle        , stack.stacktrace} hitcount:          1  us:          9
+
+Totals:
+    Hits: 14
+    Entries: 3
+    Dropped: 0
+""", f"""\
+cat,1;kthread_[k] 7
+idle 9
+my_sh;{kernel("0xffffffffc0002000 demo_wait schedule")} 1500
+""")
+
+BUILD_ID = "0123456789abcdef" * 2 + "01234567"
+BPFTRACE = Sample(f"""\
+Attaching 2 probes...
+^C
+
+@[, , swapper/0]: 1
+@[
+    tcp_sendmsg+1
+    sock_write_iter+12
+,
+    Pool::run(int)+13
+    0x401000
+, web]: 2
+@[
+\tffffffff81000010 vfs_read+1
+,
+\t7f0000001030 read+13 (/usr/lib/libc.so.6)
+\t401000 0x401000 ([unknown])
+, cat]: 3
+@[
+ffffffff81000010
+,
+{BUILD_ID} 0x1030
+401000
+, raw]: 4
+@[,
+        [inlined] step+0@/src/a.c:3
+        main+7@/src/a.c:9
+, user]: 5
+@[
+    worker_thread+9
+, , kworker/0:1]: count 2, average 3, total 6
+@start[71]: 99
+""", f"""\
+cat;0x401000;read;vfs_read_[k] 3
+kworker/0:1;worker_thread_[k] 6
+raw;0x401000;{BUILD_ID}+0x1030;0xffffffff81000010_[k] 4
+swapper/0 1
+user;main;step 5
+web;0x401000;Pool::run;sock_write_iter_[k];tcp_sendmsg_[k] 2
+""")
+
+BCC = Sample("""\
+Tracing off-CPU time (us) of all threads by user + kernel stack for 5 secs.
+
+    schedule
+    entry_SYSCALL_64_after_hwframe
+    Pool::run(int)
+    [unknown]
+    -                Web Pool (80)
+        1500
+
+    finish_task_switch
+    --
+    b'main'
+    -                dd (71)
+        20
+
+    [Missed Kernel Stack]
+    [Missed User Stack]
+    -                dd (71)
+        3
+
+    cpuidle_enter_[k]
+    -                swapper/0 (0)
+        4
+
+WARNING: 2 stack traces lost and could not be displayed.
+""", """\
+Web_Pool;[unknown];Pool::run;entry_SYSCALL_64_after_hwframe_[k];\
+schedule_[k] 1500
+dd;[Missed User Stack];[Missed Kernel Stack]_[k] 3
+dd;main;finish_task_switch_[k] 20
+swapper/0;cpuidle_enter_[k] 4
+""")
+
+PROC = Sample("""\
+[<0>] worker_thread+0x97/0x2c0
+[<0>] ret_from_fork+0x34/0x50
+[<0>] ret_from_fork_asm+0x1a/0x30
+[<0>] demo_wait+0x5d/0x110 [demo]
+[<0>] el0t_64_sync_handler+0x76/0x7e
+[<0>] el0t_64_sync+0x76/0x7e
+[<0>] pipe_read+0x345/0x470
+[<0>] (hidden)
+kernel: reliable
+[<u>] /usr/lib/libc.so.6+0xf829d
+[<u>] /usr/bin/my cat+0x2b6e
+user: complete
+kernel: running
+user: running
+[<0>] do_wait+0x5d/0x110
+kernel: reliable
+[<u>] [vdso]+0x10
+user: no-table
+""", f"""\
+[unreliable:running];[no frames] 1
+[unreliable:user-no-table];[vdso]+0x10;do_wait_[k] 1
+{kernel("el0t_64_sync el0t_64_sync_handler demo_wait")} 1
+my cat+0x2b6e;libc.so.6+0xf829d;(hidden)_[k];pipe_read_[k] 1
+{kernel("ret_from_fork_asm ret_from_fork worker_thread")} 1
+""")
+
 LOGS = {"x86-oops": X86_OOPS, "x86-sysrq": X86_SYSRQ, "arm64": ARM64,
-        "mips": MIPS}
+        "mips": MIPS, "proc": PROC}
 ALL = {"perf": PERF, "ftrace": FTRACE, "trace-cmd": TRACE_CMD,
        "trace-cmd-deep": TRACE_CMD_DEEP,
+       "graph": GRAPH, "hist": HIST, "bpftrace": BPFTRACE, "bcc": BCC,
        "dtrace": DTRACE, **LOGS}

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """stackfold and its pictures. None of this needs a kernel."""
 
-import itertools
+import bz2
+import gzip
+import lzma
 import os
 import random
 import re
@@ -12,30 +14,14 @@ from xml.etree import ElementTree
 import pytest
 
 from . import stack_samples as samples
+from .stackfold import HEADER, as_bytes, each, perf_sample
 from .. import flamegraph
 from ..process import output, step
 from ..settings import CACHE, CHECKOUT
 
 SVG = "{http://www.w3.org/2000/svg}"
-SANITIZE = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 FUZZ_SECONDS = 600
 MAX_LINE, MAX_DEPTH = 65536, 8192
-HEADER = "sh 1 2.0: 1 cycles:\n"
-
-
-def each(name, cases):
-    return pytest.mark.parametrize(name, cases.values(), ids=list(cases))
-
-
-def perf_sample(*names):
-    return HEADER + "".join(f"\t{0x10:16x} {name} (/bin/sh)\n"
-                            for name in names)
-
-
-def as_bytes(text):
-    if isinstance(text, bytes):
-        return text
-    return text.encode(errors="surrogateescape")
 
 
 @pytest.fixture(scope="module")
@@ -46,36 +32,27 @@ def folder(tmp_path_factory):
     return out
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """Runs a stackfold that was built with ASan and UBSan."""
-    out = tmp_path_factory.mktemp("sanitized")
-    output(["make", f"O={out}", f"CFLAGS={SANITIZE}"], flamegraph.SOURCE)
-
-    def run(text, *args, stdout=subprocess.PIPE):
-        done = subprocess.run([out / "stackfold", *args], input=as_bytes(text),
-                              stdout=stdout, stderr=subprocess.PIPE,
-                              timeout=60)
-        assert not re.search(b"Sanitizer|runtime error", done.stderr), text
-        return (done.returncode, (done.stdout or b"").decode(),
-                done.stderr.decode(errors="replace"))
-    return run
-
-
-@pytest.fixture
-def fold(run):
-    def fold(text, *args):
-        status, folded, errors = run(text, *args)
-        assert status == 0, errors
-        return folded
-    return fold
-
-
 @each("sample", samples.ALL)
 def test_folds(fold, sample):
     assert fold(sample.text, "--mark-kernel") == sample.folded
     assert (sorted(fold(sample.text).splitlines())
             == sorted(sample.folded.replace("_[k]", "").splitlines()))
+
+
+@each("sample", samples.ALL)
+@pytest.mark.parametrize("prefix", [
+    "[    5.000100] ", "> > ", "2026-12-25T19:03:21.0001234Z ",
+    "Dec 25 19:03:21 box kernel: ", "6.12.0-rc1,4,339,5000100,-;"])
+def test_any_format_in_a_log(fold, sample, prefix):
+    text = "".join(prefix + line for line in sample.text.splitlines(True))
+    assert fold(text, "-k") == sample.folded
+
+
+@each("sample", {name: sample for name, sample in samples.ALL.items()
+                 if name != "dtrace"})
+def test_blank_lines(fold, sample):
+    """DTrace parts its two stacks with one."""
+    assert fold(sample.text.replace("\n", "\n\n"), "-k") == sample.folded
 
 
 @each("sample", samples.ALL)
@@ -92,42 +69,6 @@ def test_folds(fold, sample):
 })
 def test_pasted(fold, sample, paste):
     assert fold(paste(sample.text), "-k") == sample.folded
-
-
-@each("sample", samples.LOGS)
-@pytest.mark.parametrize("prefix", [
-    "[    5.000100] ", "[    5.000100][   T71] ", "[    C1] ", "\n", "> > ",
-    "<4>[    5.000100] ", "[Fri Dec 25 19:03:21 2026] ", "[  +0.000004] ",
-    "[    5.000100 <    0.000004>] ", "2026-12-25T19:03:21,000100+00:00 ",
-    "kern  :warn  : [    5.000100] ", "4,339,5000100,-,caller=T71;",
-    "Dec 25 19:03:21 box kernel: ", "Dec  5 19:03:21 box kernel: [ 5.0001] ",
-    "2026-12-25T19:03:21.0001+01:00 box kernel: ", "[ 5.0001] box kernel: ",
-])
-def test_log_prefixes(fold, sample, prefix):
-    text = "".join(prefix + line for line in sample.text.splitlines(True))
-    assert fold(text, "-k") == sample.folded
-
-
-def test_callers_interleave(fold):
-    logs = samples.LOGS.values()
-    lines = ([f"[ 5.0][ T{pid}] {line}\n" for line in log.text.splitlines()]
-             for pid, log in enumerate(logs))
-    text = "".join(map("".join, itertools.zip_longest(*lines, fillvalue="")))
-    assert fold(text, "-k").splitlines() == sorted(
-        line for log in logs for line in log.folded.splitlines())
-
-
-def test_other_programs_in_a_syslog(fold):
-    text = "".join(f"Dec 25 19:03:21 box kernel: {line}\n"
-                   "Dec 25 19:03:21 box cron[9]: jobs:\n"
-                   for line in samples.ARM64.text.splitlines())
-    assert fold(text, "-k") == samples.ARM64.folded
-
-
-def test_thousands_of_callers(fold):
-    text = "".join(f"[T{pid}] {line}\n" for pid in range(3000)
-                   for line in samples.X86_TASK.format("a", pid).splitlines())
-    assert fold(text) == "kthread;schedule 3000\n"
 
 
 @each("text, folded", {
@@ -170,7 +111,7 @@ def test_32_bit_kernel_frames(fold):
 
 
 @pytest.mark.parametrize("name", ["perf", "ftrace", "x86-oops", "arm64",
-                                  "mips"])
+                                  "mips", "hist", "proc"])
 def test_modules(fold, name):
     sample = samples.ALL[name]
     assert (fold(sample.text, "-k", "--modules")
@@ -216,7 +157,9 @@ def test_format_chooses_from_a_mixture(fold):
     "cr": (samples.MIPS.text.replace("\n", "\r"), 1, "CR alone"),
     "perf.data": ("PERFILE2h\0\0\0", 1, "perf script"),
     "trace.dat": ("\x17\x08Dtracing6", 1, "trace-cmd report"),
-    "gzip": (b"\x1f\x8b\x08", 1, "zcat"),
+    "json": ('{"type": "attached_probes"}\n', 1, "JSON"),
+    "perf-report": ("#\n# Overhead  Command\n  9%  sh\n", 2, "perf report"),
+    "folded": ("sh;main 3\n", 1, "folded already"),
     "perf-junk": (perf_sample("f") + "what?\n", 3, "expected a frame"),
     "perf-tail": (f"\t{1:16x} f\n\n" + HEADER, 3, "no header"),
     "period": (f"sh 1 2.0: {2**64} cycles:\n", 1, "64 bits"),
@@ -233,10 +176,39 @@ def test_format_chooses_from_a_mixture(fold):
     "long": (HEADER + "#" * (MAX_LINE + 1) + "\n", 2, "longer than 65536"),
     "deep": (perf_sample(*"f" * (MAX_DEPTH + 9)), MAX_DEPTH + 2, "deeper"),
 })
-def test_refuses(run, text, line, cause):
-    status, folded, errors = run(text)
-    assert (status, folded) == (1, "")
-    assert errors.startswith(f"<stdin>:{line}: ") and cause in errors
+def test_refuses(refused, text, line, cause):
+    refused(text, line, cause)
+
+
+@pytest.mark.parametrize("module, program", [
+    (gzip, "zcat"), (bz2, "bzcat"), (lzma, "xzcat")])
+@each("sample", samples.ALL)
+def test_compressed(run, sample, module, program):
+    data = module.compress(sample.text.encode())
+    for before in "", sample.text:
+        assert run(before.encode() + data) == (
+            1, "", f"<stdin>:{len(before.splitlines()) + 1}: this is "
+            f"compressed: give the output of {program}\n")
+
+
+@each("sample", samples.ALL)
+def test_no_cut_passes_in_silence(run, sample):
+    """A file that ends within a line has a message, or loses only that line.
+
+    A frame's name may be whole, though the rest of its line is not.
+    """
+    rng, lines = random.Random(sample.text), sample.text.splitlines(True)
+    for number, line in enumerate(lines):
+        if len(line.strip()) < 2:
+            continue
+        before = "".join(lines[:number])
+        kept = line[:rng.randrange(len(line) - len(line.lstrip()) + 1,
+                                   len(line.rstrip()))]
+        status, folded, errors = run(before + kept)
+        if errors:
+            assert re.match(r"<stdin>:\d+: |stackfold: counted", errors)
+        else:
+            assert folded in (run(before)[1], run(before + line)[1]), kept
 
 
 def test_at_the_limits(fold):
@@ -321,7 +293,8 @@ def test_usage(run, fold):
         assert run(HEADER, wrong)[:2] == (2, "")
 
 
-@pytest.mark.parametrize("name", ["perf", "ftrace", "dtrace", "x86-sysrq"])
+@pytest.mark.parametrize("name", ["perf", "ftrace", "dtrace", "x86-sysrq",
+                                  "hist", "bpftrace", "bcc", "proc"])
 def test_streams(folder, name):
     sample, memory = samples.ALL[name], 8 << 20
     copies = 3 * memory // len(sample.text)

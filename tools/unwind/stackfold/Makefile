@@ -7,10 +7,10 @@ CFLAGS ?= -O2 -g
 vpath %.c $(dir $(MAKEFILE_LIST))
 vpath %.h $(dir $(MAKEFILE_LIST))
 
-common := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror
+common := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror
 sanitize := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-core := $(addsuffix .c,counts dtrace fold ftrace input log palette perf perf_line prefix stack)
-headers := perf_line.h stackfold.h text.h
+core := $(filter-out main.c fuzz.c,$(notdir $(wildcard $(dir $(MAKEFILE_LIST))*.c)))
+headers := $(notdir $(wildcard $(dir $(MAKEFILE_LIST))*.h))
 
 all: $(O)/stackfold
 

@@ -70,7 +70,7 @@ static void read_count(struct fold *fold, struct dtrace *dtrace, struct text tex
 
 	if (!stack->kernel_depth && (dtrace->after_blank || dtrace->looks_kernel))
 		stack->kernel_depth = stack->depth;
-	stack_count(fold, stack, parse_number(fold, text));
+	stack_count(fold, stack, parse_number(fold, text, 10));
 	dtrace->after_blank = false;
 	dtrace->looks_kernel = false;
 }
@@ -85,7 +85,7 @@ static void read_key(struct dtrace *dtrace, const struct line *line)
 		   line->indent == KEY_INDENT && !is_probe ? line->text : text_of(""));
 }
 
-static void dtrace_read(struct fold *fold, void *state, const struct line *line)
+static bool dtrace_read(struct fold *fold, void *state, const struct line *line)
 {
 	struct dtrace *dtrace = state;
 	struct text text = line->text;
@@ -100,6 +100,7 @@ static void dtrace_read(struct fold *fold, void *state, const struct line *line)
 		fail(fold, "expected a DTrace frame, or a count without sign or separators");
 	else
 		read_key(dtrace, line);
+	return is_number(text) || is_symbol(text);
 }
 
 /* The first record may have a key, or be the count of two empty stacks. */
@@ -119,10 +120,10 @@ static void dtrace_end(struct fold *fold, void *state)
 
 static bool dtrace_probe(const struct line *line, const struct line *before)
 {
-	/* Among the noise of another format, only DTrace's own layout is proof. */
-	if (!before)
-		return line->indent == FRAME_INDENT && is_symbol(line->text);
-	return is_symbol(line->text) || is_address(line->text);
+	/* In a log or among the noise of another format, only DTrace's own layout is proof. */
+	if ((!before || line->had_prefix) && line->indent != FRAME_INDENT)
+		return false;
+	return is_symbol(line->text) || (before && is_address(line->text));
 }
 
 const struct format dtrace_format = {
@@ -132,6 +133,5 @@ const struct format dtrace_format = {
 	.read		= dtrace_read,
 	.end		= dtrace_end,
 	.state_size	= sizeof(struct dtrace),
-	.has_noise	= true,
 	.wants_comm	= true,
 };

@@ -5,235 +5,172 @@
  */
 #include <stdlib.h>
 
-#include "stackfold.h"
+#include "ftrace_line.h"
 
 /* The most that CONFIG_NR_CPUS allows. */
 #define MAX_CPUS	8192
 
-/* The event has so many user frames as fields of their own, and any others in an array. */
-#define NR_FIRST_FRAMES	8
-
-enum kind { OTHER, KERNEL_STACK, USER_STACK, NOISE };
-
-struct entry {
-	struct text comm, pid, cpu;
-};
-
 struct cpu {
-	struct stack stack;
-	unsigned long long pid;
-	enum kind last;
+	struct stack own;
+	struct stack *stack;	/* @own, that of a wait, or NULL if the frames are not wanted */
+	struct buffer pid;
+	enum ftrace_kind last;
 };
 
 struct ftrace {
 	struct cpu *cpus[MAX_CPUS];
 	struct cpu *current;
-	enum kind kind;		/* of the line that any "=>" lines belong to */
-	unsigned int nr_arrows;	/* since that line */
+
+	/* The line that any "=>" lines belong to */
+	enum ftrace_kind kind;
+	bool is_noise, is_open_comment;
+	unsigned int nr_arrows;
+
+	bool has_stacks;
 };
-
-/* "-12  (  12) [003]", or "-12   3d.h1" in the latency format */
-static bool parse_context(struct text text, struct entry *entry)
-{
-	bool bracket;
-
-	entry->pid = eat_word(&text);
-	if (!is_number(entry->pid))
-		return false;
-	if (starts(text, "(") && find(text, ")"))
-		text = trim(span(find(text, ")") + 1, text.end));
-
-	bracket = eat(&text, "[");
-	entry->cpu.start = text.start;
-	if (!eat_digits(&text))
-		return false;
-	entry->cpu.end = text.start;
-	return bracket ? starts(text, "]") : starts(text, ".") || length(eat_word(&text)) >= 3;
-}
-
-static bool parse_entry(struct text text, struct entry *entry)
-{
-	/* A name has 15 bytes, but trace-cmd may put that of an instance first. */
-	for (const char *at = text.start; at < text.end && at < text.start + 64; at++) {
-		entry->comm = span(text.start, at);
-		if (*at == '-' && parse_context(span(at + 1, text.end), entry))
-			return true;
-	}
-	return false;
-}
-
-static enum kind kind_of(struct text text)
-{
-	if (ends(text, "<user stack trace>") || find(text, ": user_stack:"))
-		return USER_STACK;
-	if (ends(text, "<stack trace>") || find(text, ": kernel_stack:"))
-		return KERNEL_STACK;
-	return OTHER;
-}
-
-/* "name", then perhaps "+0x1c/0x40", "[module]", and the address in brackets */
-static void add_kernel_frame(struct fold *fold, struct stack *stack, struct text text)
-{
-	struct text name = text;
-
-	if (!is(text, "[FTRACE TRAMPOLINE]"))
-		name = eat_word(&text);
-	else
-		text = text_of("");
-	name.end = find(name, "+0x") ?: name.end;
-	stack_add_kernel(fold, stack, name, module_in(text));
-}
-
-/* "<00007f12>", "0x7f12", or "/bin/sh[+0x12]" under sym-userobj */
-static void add_user_frame(struct fold *fold, struct stack *stack, struct text text)
-{
-	const char *offset = find(text, "[+0x");
-	char address[sizeof("0x") + 16];
-
-	if (offset) {
-		text.end = find(span(offset, text.end), " ") ?: text.end;
-		stack_add(fold, stack, base_name(text));
-		return;
-	}
-	if (eat(&text, "<"))
-		chop(&text, ">");
-	eat(&text, "0x");
-	while (eat(&text, "0"))
-		;
-	/* trace-cmd prints the unused entries too. */
-	if (empty(text) || is(text, "(nil)"))
-		return;
-
-	snprintf(address, sizeof(address), "0x%.*s", (int)length(text), text.start);
-	if (eat_hex(&text) > 16 || !empty(text))
-		fail(fold, "a user frame is neither an address nor a file and an offset");
-	stack_add(fold, stack, text_of(address));
-}
-
-/* trace-cmd prints an array as "32528 16400", or in later versions as "{0x7f10,0x4010}". */
-static void add_user_array(struct fold *fold, struct stack *stack, struct text text)
-{
-	char address[sizeof("0x") + 16];
-
-	if (eat(&text, "{")) {
-		chop(&text, "}");
-		while (!empty(text)) {
-			struct text item = span(text.start, find(text, ",") ?: text.end);
-
-			add_user_frame(fold, stack, item);
-			text.start = item.end;
-			eat(&text, ",");
-		}
-	}
-	while (!empty(text)) {
-		struct text word = eat_word(&text);
-
-		if (!is_number(word))
-			return fail(fold, "a user frame after the eighth is not a number");
-		snprintf(address, sizeof(address), "0x%llx", parse_number(fold, word));
-		stack_add(fold, stack, text_of(address));
-	}
-}
-
-static bool is_user_array(const struct ftrace *ftrace, struct text text)
-{
-	return ftrace->nr_arrows == NR_FIRST_FRAMES && !starts(text, "<") && !starts(text, "0x") &&
-	       !find(text, "[+0x") && !is(text, "(nil)");
-}
 
 static void add_frame(struct fold *fold, struct ftrace *ftrace, struct text text)
 {
-	if (ftrace->kind == KERNEL_STACK)
-		add_kernel_frame(fold, &ftrace->current->stack, trim(text));
-	else if (ftrace->kind == USER_STACK && is_user_array(ftrace, trim(text)))
-		add_user_array(fold, &ftrace->current->stack, trim(text));
-	else if (ftrace->kind == USER_STACK)
-		add_user_frame(fold, &ftrace->current->stack, trim(text));
-	else if (ftrace->kind == NOISE)
+	struct stack *stack = ftrace->kind == FTRACE_EVENT ? NULL : ftrace->current->stack;
+
+	if (ftrace->is_open_comment && chop(&text, "*/"))
+		ftrace->is_open_comment = false;
+	if (ftrace->is_noise && ftrace->has_stacks)
 		fail(fold, "a frame follows a line that is not part of the trace");
+	else if (stack && ftrace->kind == FTRACE_KERNEL_STACK)
+		ftrace_add_kernel_frame(fold, stack, trim(text));
+	else if (stack)
+		ftrace_add_user_frames(fold, stack, trim(text), ftrace->nr_arrows);
 	ftrace->nr_arrows++;
 }
 
 static void finish(struct fold *fold, struct cpu *cpu)
 {
-	if (cpu->last != OTHER)
-		stack_count(fold, &cpu->stack, 1);
-	cpu->last = OTHER;
+	if (cpu->stack == &cpu->own)
+		stack_count(fold, &cpu->own, 1);
+	cpu->stack = NULL;
+	cpu->last = FTRACE_EVENT;
 }
 
-static void begin_entry(struct fold *fold, struct ftrace *ftrace, const struct entry *entry)
+static struct cpu *cpu_of(struct fold *fold, struct ftrace *ftrace, struct text digits)
 {
-	unsigned long long number = parse_number(fold, entry->cpu);
-	unsigned long long pid = parse_number(fold, entry->pid);
-	struct cpu *cpu;
+	unsigned long long number = parse_number(fold, digits, 10);
 
+	if (empty(digits) && ftrace->current)
+		return ftrace->current;
 	if (number >= MAX_CPUS) {
 		fail(fold, "the CPU's number is over %d", MAX_CPUS - 1);
 		number = 0;
 	}
-	cpu = ftrace->cpus[number] ?: allocated(calloc(1, sizeof(*cpu)));
-	ftrace->cpus[number] = cpu;
-	ftrace->current = cpu;
-
-	if (ftrace->kind != USER_STACK || cpu->last != KERNEL_STACK || cpu->pid != pid)
-		finish(fold, cpu);
-	cpu->last = ftrace->kind;
-	cpu->pid = pid;
-	buffer_set(&cpu->stack.comm, entry->comm);
+	if (!ftrace->cpus[number])
+		ftrace->cpus[number] = allocated(calloc(1, sizeof(struct cpu)));
+	return ftrace->cpus[number];
 }
 
-static void read_entry(struct fold *fold, struct ftrace *ftrace, struct text text)
+/* Is this entry more of the stack that @cpu has begun, or the stack of its sched_switch? */
+static bool goes_on(const struct cpu *cpu, enum ftrace_kind kind, struct text pid)
 {
-	const char *arrow = find(text, "=> ");
-	struct entry entry;
+	struct text last_pid = buffer_text(&cpu->pid);
 
-	ftrace->kind = kind_of(text);
-	ftrace->nr_arrows = 0;
-	if (!parse_entry(text, &entry)) {
-		if (ftrace->kind == OTHER) {
-			ftrace->kind = NOISE;
-			return;
-		}
-		/* The option context-info is off. */
-		entry = (struct entry){ text_of(""), text_of("0"), text_of("0") };
+	return cpu->stack && kind > cpu->last &&
+	       (empty(pid) || empty(last_pid) || same(pid, last_pid));
+}
+
+static void begin_entry(struct fold *fold, struct ftrace *ftrace,
+			const struct ftrace_entry *entry, struct text text)
+{
+	struct cpu *cpu = cpu_of(fold, ftrace, entry->cpu);
+
+	if (!goes_on(cpu, ftrace->kind, entry->pid)) {
+		finish(fold, cpu);
+		if (!fold->off_cpu && ftrace->kind != FTRACE_EVENT)
+			cpu->stack = &cpu->own;
+		else if (fold->off_cpu && eat_through(&text, " sched_switch:"))
+			cpu->stack = off_cpu_switch(fold, entry->time, entry->pid, text);
 	}
-	begin_entry(fold, ftrace, &entry);
+	/* function_graph shortens a name, or leaves it out. */
+	if (cpu->stack && !(entry->is_comment && cpu->stack->comm.used))
+		buffer_set(&cpu->stack->comm, entry->comm);
+	buffer_set(&cpu->pid, entry->pid);
+	cpu->last = ftrace->kind;
+	ftrace->current = cpu;
+}
+
+static void end_frames(struct fold *fold, struct ftrace *ftrace)
+{
+	if (ftrace->is_open_comment)
+		fail(fold, "the comment of the last stack does not end: the input is cut short");
+	ftrace->kind = FTRACE_EVENT;
+	ftrace->is_noise = false;
+	ftrace->nr_arrows = 0;
+}
+
+static bool read_entry(struct fold *fold, struct ftrace *ftrace, struct text text)
+{
+	bool wants_frame = ftrace->kind != FTRACE_EVENT && !ftrace->nr_arrows;
+	const char *arrow = find(text, "=> ");
+	struct ftrace_entry entry;
+	bool is_entry = ftrace_parse_entry(text, &entry);
+
+	end_frames(fold, ftrace);
+	ftrace->kind = ftrace_kind_of(text);
+	/* A stack has no context if the option context-info is off. */
+	if (!is_entry && ftrace->kind == FTRACE_EVENT) {
+		if (wants_frame && arrow && arrow[-1] == ' ' && !find(text, ")  "))
+			fail(fold, "this frame has an unknown prefix: take it off the lines");
+		ftrace->is_noise = true;
+		return false;
+	}
+
+	begin_entry(fold, ftrace, &entry, text);
+	if (ftrace->kind == FTRACE_EVENT)
+		return false;
+	ftrace->has_stacks = true;
+	ftrace->is_open_comment = entry.is_comment && !ends(text, "*/");
 	if (arrow)
 		add_frame(fold, ftrace, span(arrow + strlen("=> "), text.end));
+	return true;
 }
 
-/* "CPU:3 [LOST 9 EVENTS]": the next user stack may be that of a lost one. */
+/* "3 [LOST 9 EVENTS]": the next user stack may be that of a lost one. */
 static void read_loss(struct fold *fold, struct ftrace *ftrace, struct text text)
 {
 	struct text digits = eat_word(&text);
-	unsigned long long number = is_number(digits) ? parse_number(fold, digits) : MAX_CPUS;
 
-	if (number < MAX_CPUS && ftrace->cpus[number])
-		finish(fold, ftrace->cpus[number]);
-	ftrace->kind = OTHER;
+	if (is_number(digits) && parse_number(fold, digits, 10) < MAX_CPUS) {
+		finish(fold, cpu_of(fold, ftrace, digits));
+		fold->waits.gaps++;
+	}
+	end_frames(fold, ftrace);
 }
 
-static void ftrace_read(struct fold *fold, void *state, const struct line *line)
+static bool ftrace_read(struct fold *fold, void *state, const struct line *line)
 {
-	struct text text = strip_prefixes(line->text).text;
+	struct text text = starts(line->text, "=>") ? line->text : strip_prefixes(line->text);
 
-	if (eat(&text, "=>"))
+	if (eat(&text, "=>")) {
 		add_frame(fold, state, text);
-	else if (eat(&text, "CPU:"))
+		return true;
+	}
+	/* Until a CPU's buffer starts, its events were overwritten. */
+	if (eat(&text, "CPU:") || eat(&text, "##### CPU "))
 		read_loss(fold, state, text);
 	else if (!empty(text) && !starts(text, "# "))
-		read_entry(fold, state, text);
+		return read_entry(fold, state, text);
+	return false;
 }
 
 static void ftrace_end(struct fold *fold, void *state)
 {
 	struct ftrace *ftrace = state;
 
+	end_frames(fold, ftrace);
 	for (unsigned int i = 0; i < MAX_CPUS; i++) {
 		if (!ftrace->cpus[i])
 			continue;
 		finish(fold, ftrace->cpus[i]);
-		stack_free(&ftrace->cpus[i]->stack);
+		stack_free(&ftrace->cpus[i]->own);
+		free(ftrace->cpus[i]->pid.bytes);
 		free(ftrace->cpus[i]);
 	}
 }
@@ -241,12 +178,12 @@ static void ftrace_end(struct fold *fold, void *state)
 static bool ftrace_probe(const struct line *line, const struct line *before)
 {
 	struct text text = line->text;
-	struct entry entry;
+	struct ftrace_entry entry;
 
-	if (kind_of(text) == OTHER)
+	if (ftrace_kind_of(text) == FTRACE_EVENT)
 		return false;
-	text = strip_prefixes(text).text;
-	return parse_entry(text, &entry) || (before && starts(text, "<"));
+	text = strip_prefixes(text);
+	return ftrace_parse_entry(text, &entry) || (before && starts(text, "<"));
 }
 
 const struct format ftrace_format = {
@@ -255,6 +192,7 @@ const struct format ftrace_format = {
 	.read		= ftrace_read,
 	.end		= ftrace_end,
 	.state_size	= sizeof(struct ftrace),
-	.has_noise	= true,
+	.reads_back	= true,
+	.reads_prefixes	= true,
 	.wants_comm	= true,
 };

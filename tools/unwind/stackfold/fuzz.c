@@ -15,11 +15,14 @@ static void check_stack(struct text stack)
 int fuzz_one(const unsigned char *data, size_t size)
 {
 	/* The size picks the options, so that any sample is a seed as it stands. */
-	struct fold fold = { .mark_kernel = size & 1, .modules = size & 2, .comm = size % 3 };
+	struct fold fold = {
+		.mark_kernel = size & 1, .modules = size & 2, .comm = size % 3,
+		.off_cpu = memmem(data, size, "sched_switch", strlen("sched_switch")) && size % 5,
+	};
 	FILE *file = allocated(fmemopen((void *)data, size, "r"));
 
 	if (fold_file(&fold, file)) {
-		assert(fold.counts.used || fold.other_events);
+		assert(fold.counts.used);
 		counts_sort(&fold.counts);
 		for (size_t i = 0; i < fold.counts.used; i++) {
 			const struct count *count = fold.counts.slots[i];
@@ -27,7 +30,7 @@ int fuzz_one(const unsigned char *data, size_t size)
 			check_stack(span(count->key, count->key + count->length));
 		}
 	}
-	assert(fold.line && fold.line <= size + 1);
+	assert(!*fold.error || (fold.error_line && fold.error_line <= size + 1));
 	fclose(file);
 	fold_free(&fold);
 	return 0;

@@ -11,6 +11,7 @@
 struct input {
 	FILE *file;
 	char *next, *end;
+	bool after_blank;
 	char bytes[4 * MAX_LINE];
 };
 
@@ -22,6 +23,7 @@ struct input *input_open(struct fold *fold, FILE *file)
 	input->file = file;
 	input->next = input->bytes;
 	input->end = input->bytes;
+	input->after_blank = false;
 	fold->line = 0;
 	return input;
 }
@@ -37,11 +39,34 @@ static const char *why_not_text(struct text head)
 		return "this is a perf.data file: give the output of perf script";
 	if (starts(head, "\027\010Dtracing"))
 		return "this is a trace.dat file: give the output of trace-cmd report";
-	if (starts(head, "\x1f\x8b"))
-		return "this is compressed: give the output of zcat";
 	if (find(trim(head), "\r") && !find(head, "\n"))
 		return "the lines end in CR alone: convert them with tr '\\r' '\\n'";
 	return NULL;
+}
+
+/* At any line, as "cat kern.log*" joins plain and compressed files. */
+static void refuse_compressed(struct fold *fold, struct text raw)
+{
+	static const struct {
+		const char *magic, *program;
+	} kinds[] = {
+		{ "\x1f\x8b", "zcat" }, { "\x1f\x9d", "zcat" }, { "\3757zXZ", "xzcat" },
+		{ "(\xb5/\xfd", "zstdcat" }, { "\4\"M\30", "lz4cat" }, { "\2!L\30", "lz4cat" },
+		{ "\x89LZO", "lzop -dc" }, { "LZIP\1", "lzip -dc" }, { "PK\3\4", "unzip -p" },
+		{ "7z\xbc\xaf", "7z e -so" },
+	};
+	const char *program = NULL;
+
+	/* Most lines begin with one of these, and no magic number does. */
+	if (empty(raw) || *raw.start == '\t' || *raw.start == ' ' || *raw.start == '[')
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (*raw.start == *kinds[i].magic && starts(raw, kinds[i].magic))
+			program = kinds[i].program;
+	if (eat(&raw, "BZh") && eat_digits(&raw) && starts(raw, "AY&SY"))
+		program = "bzcat";
+	if (program)
+		fail(fold, "this is compressed: give the output of %s", program);
 }
 
 static void refill(struct fold *fold, struct input *input)
@@ -56,7 +81,10 @@ static void refill(struct fold *fold, struct input *input)
 	if (ferror(input->file))
 		fail(fold, "%s", strerror(errno));
 
-	why = fold->line == 1 ? why_not_text(span(input->next, input->end)) : NULL;
+	if (fold->line > 1)
+		return;
+	refuse_compressed(fold, span(input->next, input->end));
+	why = why_not_text(span(input->next, input->end));
 	if (why)
 		fail(fold, "%s", why);
 }
@@ -94,13 +122,15 @@ static char *replace_nbsp(char *start, char *end)
 static struct line tidy(char *start, char *end)
 {
 	struct text raw = span(start, replace_nbsp(start, remove_escapes(start, end)));
-	struct line line;
+	struct line line = {};
 
 	eat(&raw, UTF8_BOM);
+	chop(&raw, "^M");
 	while (!empty(raw) && (!*raw.start || *raw.start == '\r'))
 		raw.start++;
 	line.text = trim(raw);
 	line.indent = line.text.start - raw.start;
+	line.has_tab = starts(raw, "\t");
 	return line;
 }
 
@@ -123,9 +153,13 @@ bool input_line(struct fold *fold, struct input *input, struct line *line)
 	}
 
 	end = end ?: input->end;
+	refuse_compressed(fold, span(input->next, end));
 	if (end - input->next > MAX_LINE)
 		fail(fold, "the line is longer than %d bytes", MAX_LINE);
 	*line = tidy(input->next, end);
-	input->next = end + (end < input->end);
+	line->after_blank = input->after_blank;
+	input->after_blank = empty(line->text);
+	line->unterminated = end == input->end;
+	input->next = end + !line->unterminated;
 	return !*fold->error;
 }

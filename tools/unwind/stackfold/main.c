@@ -9,19 +9,26 @@
 #include "stackfold.h"
 
 #define EXIT_USAGE	2
+#define FORMATS		"perf, ftrace, hist, bpftrace, bcc, log or dtrace"
 
 static const char help[] =
 	"Usage: stackfold [options] [FILE...]\n"
 	"Print one sorted \"root;...;leaf count\" line for each distinct stack.\n"
-	"A FILE holds the output of perf script, ftrace, trace-cmd report or DTrace, or a\n"
-	"kernel log. Without one, or for -, read standard input.\n"
+	"A FILE holds the output of perf script, ftrace, trace-cmd report, bpftrace, bcc\n"
+	"or DTrace, a kernel log, or /proc/PID/stack or backtrace. Without one, or for -,\n"
+	"read standard input.\n"
 	"\n"
 	"  -k, --mark-kernel       add _[k] to kernel frames\n"
 	"  -m, --modules           name the frames of modules module`function\n"
 	"      --comm, --no-comm   begin each stack with the task's name, or do not\n"
 	"                          (by default all do but those of kernel logs)\n"
-	"  -e, --event=NAME        count this perf event, not the first in the input\n"
-	"  -f, --format=NAME       perf, ftrace, log or dtrace (by default detected)\n"
+	"  -e, --event=NAME        count this perf event, bpftrace map or histogram,\n"
+	"                          not the first in the input\n"
+	"      --off-cpu           weigh each stack of a sched_switch event by the\n"
+	"                          microseconds until its task ran again\n"
+	"      --value=NAME        weigh the stacks of a histogram by this value\n"
+	"  -f, --format=NAME       " FORMATS "\n"
+	"                          (by default detected)\n"
 	"      --palette-map=FILE  write colours for flamegraph.pl --cp; implies -k -m\n"
 	"      --palette=FILE      take them from these \"regex -> colour\" rules\n"
 	"      --show-palette      print the default rules\n"
@@ -30,7 +37,9 @@ static const char help[] =
 	"A line may have %d bytes, and a stack %d frames.\n"
 	"The exit status is 1 for bad input or a failed write, and 2 for bad usage.\n";
 
-enum { OPT_COMM = 256, OPT_NO_COMM, OPT_MAP, OPT_PALETTE, OPT_SHOW_PALETTE };
+enum {
+	OPT_COMM = 256, OPT_NO_COMM, OPT_OFF_CPU, OPT_VALUE, OPT_MAP, OPT_PALETTE, OPT_SHOW_PALETTE,
+};
 
 static const struct option options[] = {
 	{ "mark-kernel",	no_argument,		NULL, 'k' },
@@ -38,6 +47,8 @@ static const struct option options[] = {
 	{ "comm",		no_argument,		NULL, OPT_COMM },
 	{ "no-comm",		no_argument,		NULL, OPT_NO_COMM },
 	{ "event",		required_argument,	NULL, 'e' },
+	{ "off-cpu",		no_argument,		NULL, OPT_OFF_CPU },
+	{ "value",		required_argument,	NULL, OPT_VALUE },
 	{ "format",		required_argument,	NULL, 'f' },
 	{ "palette-map",	required_argument,	NULL, OPT_MAP },
 	{ "palette",		required_argument,	NULL, OPT_PALETTE },
@@ -74,13 +85,18 @@ static void take_option(struct fold *fold, int option)
 		fold->comm = option == OPT_COMM ? COMM_ALWAYS : COMM_NEVER;
 		break;
 	case 'e':
-		free(fold->event);
-		fold->event = allocated(strdup(optarg));
+		fold->event = optarg;
+		break;
+	case OPT_OFF_CPU:
+		fold->off_cpu = true;
+		break;
+	case OPT_VALUE:
+		fold->value = optarg;
 		break;
 	case 'f':
 		fold->forced_format = format_named(optarg);
 		if (!fold->forced_format)
-			errx(EXIT_USAGE, "the formats are perf, ftrace, log and dtrace");
+			errx(EXIT_USAGE, "the format must be " FORMATS);
 		break;
 	case OPT_MAP:
 		map_name = optarg;
@@ -113,7 +129,7 @@ static FILE *opened(FILE *file, const char *name)
 static void close_input(const struct fold *fold, FILE *file, const char *name)
 {
 	if (*fold->error) {
-		fprintf(stderr, "%s:%llu: %s\n", name, fold->line, fold->error);
+		fprintf(stderr, "%s:%llu: %s\n", name, fold->error_line, fold->error);
 		exit(EXIT_FAILURE);
 	}
 	if (file != stdin)
@@ -135,8 +151,26 @@ static void read_file(struct fold *fold, const char *name)
 {
 	FILE *file = strcmp(name, "-") ? opened(fopen(name, "r"), name) : stdin;
 
+	fold->name = file == stdin ? "<stdin>" : name;
+	fold->notes = stderr;
 	fold_file(fold, file);
-	close_input(fold, file, file == stdin ? "<stdin>" : name);
+	close_input(fold, file, fold->name);
+}
+
+static void report_events(const struct fold *fold)
+{
+	static const char * const others[] = {
+		[PERF_EVENT] = "samples of other events",
+		[BPF_MAP] = "stacks of other maps",
+		[HISTOGRAM] = "stacks of other histograms",
+	};
+
+	if (!fold->counts.used)
+		errx(EXIT_FAILURE, "no sample is of the event %s", fold->event);
+	for (int i = 0; i < NR_EVENT_KINDS; i++)
+		if (fold->events[i].left_out)
+			warnx("counted %s, and left out %llu %s: see --event",
+			      fold->events[i].counted, fold->events[i].left_out, others[i]);
 }
 
 static void write_map(const struct fold *fold, const struct rule *rules)
@@ -225,11 +259,7 @@ int main(int argc, char **argv)
 		read_file(&fold, "-");
 	for (int i = optind; i < argc; i++)
 		read_file(&fold, argv[i]);
-	if (!fold.counts.used)
-		errx(EXIT_FAILURE, "no sample is of the event %s", fold.event);
-	if (fold.other_events)
-		warnx("counted %s, and left out %llu samples of other events: see --event",
-		      fold.event, fold.other_events);
+	report_events(&fold);
 
 	counts_sort(&fold.counts);
 	if (map_name)

@@ -1,159 +1,235 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf script: a header for each sample, and then its frames. */
-#include <limits.h>
-#include <stdlib.h>
-
 #include "perf_line.h"
 #include "stackfold.h"
 
-/* A frame begins with a tab, and an address that is padded to 16 digits. */
-#define ADDRESS_END	17
+#define NOT_PERF	"expected a frame, or the first line of a perf sample"
 
-struct perf {
-	struct stack stack;
-	unsigned long long period;
-	bool open, wanted;
-	bool has_headers;	/* or else blank lines end the samples */
-	bool has_chain;		/* or else any frame is from the header's line */
+/* What begins a sample. The first one shows it. */
+enum layout {
+	NO_SAMPLE_YET,
+	BLANK_LINE,	/* -F ip,sym */
+	BARE_HEADER,	/* -F comm,ip,sym: a header that looks like any text */
+	HEADER,		/* one that perf_parse_header() knows */
+	EACH_LINE,	/* either of the first two, with no call chains */
 };
 
-static bool is_user_mapping(struct text dso)
+struct perf {
+	enum layout layout;
+	unsigned int fields;	/* of the first header */
+	struct stack own;
+	struct stack *stack;	/* @own, that of a wait, or NULL if the sample is not wanted */
+	unsigned long long period;
+	bool open;
+	bool has_chain;		/* or else any frame is from the header's line */
+	bool after_frame;	/* with no blank line since */
+
+	/* A line that was cut short lacks the fields that the others have. */
+	unsigned int nr_with_dso, nr_without_dso;
+	bool last_had_dso;
+	unsigned long long line_without_dso, line_without_event;
+
+	unsigned long long notice_line;	/* since the last header */
+};
+
+static void add_frame(struct fold *fold, struct perf *perf, const struct perf_frame *frame)
 {
-	static const char * const names[] = {
-		"[unknown", "[vdso", "[vsyscall", "[heap", "[stack", "[anon", "[vectors",
-		"[sigpage", "[uprobes", "[JIT",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (starts(dso, names[i]))
-			return true;
-	return false;
-}
-
-static bool is_kernel_dso(struct text dso, struct text *module)
-{
-	struct text file;
-
-	*module = text_of("");
-	if (starts(dso, "[kernel.") || starts(dso, "[guest.kernel"))
-		return true;
-	if (starts(dso, "[") && ends(dso, "]")) {
-		if (!is_user_mapping(dso))
-			*module = span(dso.start + 1, dso.end - 1);
-		return !empty(*module);
+	perf_add_frame(fold, perf->stack, frame);
+	if (!empty(frame->dso)) {
+		perf->nr_with_dso += !is(frame->dso, "inlined");
+		return;
 	}
-
-	file = base_name(dso);
-	if (!chop(&file, ".xz") && !chop(&file, ".gz"))
-		chop(&file, ".zst");
-	if (chop(&file, ".ko"))
-		*module = file;
-	return !empty(*module) || starts(file, "vmlinux");
+	if (find(frame->name, " (/") || find(frame->name, " (["))
+		fail(fold, CUT_SHORT);
+	if (!perf->nr_without_dso++)
+		perf->line_without_dso = fold->line;
 }
 
-/* An unknown function goes by the name of its file. */
-static struct text name_by_dso(struct text dso, char *name, size_t size)
+static void drop_frames(struct perf *perf)
 {
-	struct text file = base_name(dso);
-
-	if (empty(file) || starts(file, "["))
-		return file;
-	snprintf(name, size, "[%.*s]", (int)length(file), file.start);
-	return text_of(name);
-}
-
-static void add_frame(struct fold *fold, struct stack *stack, const struct perf_frame *frame)
-{
-	struct text module, name = frame->name;
-	char file[NAME_MAX + sizeof("[]")];
-	/* For inlined functions and BPF. Below a user frame, the address is just garbage. */
-	bool high = stack->depth == stack->kernel_depth && is_upper_half(frame->address) &&
-		    !is(frame->dso, "[vsyscall]");
-
-	if (empty(name) && empty(frame->dso))
-		name = frame->address;
-	else if (empty(name) || is(name, "[unknown]"))
-		name = name_by_dso(frame->dso, file, sizeof(file));
-
-	if (is_kernel_dso(frame->dso, &module) || high)
-		stack_add_kernel(fold, stack, name, module);
-	else
-		stack_add(fold, stack, name);
+	stack_drop_frames(perf->stack);
+	perf->nr_with_dso = 0;
+	perf->nr_without_dso = 0;
 }
 
 static void finish(struct fold *fold, struct perf *perf)
 {
-	if (perf->open && perf->wanted)
-		stack_count(fold, &perf->stack, perf->period);
+	if (perf->nr_with_dso && perf->nr_without_dso)
+		fail_at(fold, perf->line_without_dso, CUT_SHORT);
+	if (perf->nr_with_dso || perf->nr_without_dso)
+		perf->last_had_dso = perf->nr_with_dso;
+	perf->nr_with_dso = 0;
+	perf->nr_without_dso = 0;
+
+	if (perf->stack == &perf->own)
+		stack_count(fold, &perf->own, perf->period);
+	perf->stack = NULL;
 	perf->open = false;
 	perf->has_chain = false;
 }
 
-/* The periods of different events are in different units. */
-static bool is_wanted(struct fold *fold, struct text event)
+/* Return the stack of the wait that this sample begins, if it does. */
+static struct stack *read_switch(struct fold *fold, const struct perf_header *header)
 {
-	if (empty(event))
-		return true;
-	if (starts(event, "PERF_RECORD_"))
-		return false;
-	if (!fold->event)
-		fold->event = allocated(strndup(event.start, length(event)));
-	if (is(event, fold->event))
-		return true;
-	fold->other_events++;
-	fold->found_stack = true;
-	return false;
+	struct text tid = header->pid;
+
+	eat_through(&tid, "/");
+	if (starts(header->event, "PERF_RECORD_SWITCH") && starts(header->rest, "IN") &&
+	    is_number(tid))
+		off_cpu_resume(fold, header->time, tid);
+	else if (is(header->event, "PERF_RECORD_LOST"))
+		fold->waits.gaps++;
+	else if (find(header->event, "sched_switch") ||
+		 (empty(header->event) && find(header->rest, " ==> ")))
+		return off_cpu_switch(fold, header->time, tid, header->rest);
+	return NULL;
 }
 
-static void read_header(struct fold *fold, struct perf *perf, const struct perf_header *header)
+/* "PERF_RECORD_*" and "metric" have the header of a sample, but are none. */
+static bool is_wanted(struct fold *fold, struct text event)
+{
+	if (starts(event, "PERF_RECORD_") || is(event, "metric"))
+		return false;
+	return empty(event) || event_is_wanted(fold, PERF_EVENT, event);
+}
+
+enum { HAS_COMM = 1, HAS_PID = 2, HAS_TIME = 4, HAS_PERIOD = 8, HAS_EVENT = 16 };
+
+static unsigned int fields_of(const struct perf_header *header)
+{
+	return HAS_COMM * !empty(header->comm) | HAS_PID * !empty(header->pid) |
+	       HAS_TIME * !empty(header->time) | HAS_PERIOD * !empty(header->period) |
+	       HAS_EVENT * !empty(header->event);
+}
+
+static void read_header(struct fold *fold, struct perf *perf, const struct line *line,
+			const struct perf_header *header)
 {
 	struct perf_frame frame;
 
-	if (!perf->has_headers && (perf->open || fold->found_stack))
-		fail(fold, "the frames before this sample have no header: is the start missing?");
 	finish(fold, perf);
-	perf->has_headers = true;
 	perf->open = true;
-	perf->wanted = is_wanted(fold, header->event);
-	if (!perf->wanted)
+	perf->after_frame = false;
+	perf->notice_line = 0;
+	perf->fields = perf->fields ?: fields_of(header);
+	perf->line_without_event = perf->fields & ~fields_of(header) & HAS_EVENT ? fold->line : 0;
+
+	if (fold->off_cpu)
+		perf->stack = read_switch(fold, header);
+	else if (is_wanted(fold, header->event))
+		perf->stack = &perf->own;
+	if (!perf->stack)
 		return;
 
-	perf->period = empty(header->period) ? 1 : parse_number(fold, header->period);
-	buffer_set(&perf->stack.comm, header->comm);
-	if (perf_parse_frame(header->rest, &frame) && !empty(frame.name))
-		add_frame(fold, &perf->stack, &frame);
+	perf->period = empty(header->period) ? 1 : parse_number(fold, header->period, 10);
+	buffer_set(&perf->stack->comm, header->comm);
+	if (perf_find_ip(line, header->rest, &frame))
+		add_frame(fold, perf, &frame);
 }
 
 static void read_frame(struct fold *fold, struct perf *perf, const struct perf_frame *frame)
 {
+	if (perf->notice_line)
+		fail_at(fold, perf->notice_line, NOT_PERF);
 	if (!perf->open) {
+		if (perf->layout == BARE_HEADER)
+			fail(fold, "these frames have no header: is every other line blank?");
+		perf->layout = BLANK_LINE;
 		perf->open = true;
-		perf->wanted = true;
+		perf->stack = &perf->own;
 		perf->period = 1;
 	}
-	if (!perf->has_chain)
-		stack_drop_frames(&perf->stack);
+	if (perf->stack && !perf->has_chain)
+		drop_frames(perf);
+	if (perf->stack)
+		add_frame(fold, perf, frame);
 	perf->has_chain = true;
-	if (perf->wanted)
-		add_frame(fold, &perf->stack, frame);
+	perf->after_frame = true;
+	perf->line_without_event = 0;
 }
 
 /* Pasting may spoil this layout, but "dd" is both a name and an address. */
 static bool is_surely_frame(const struct line *line, struct perf_frame *frame)
 {
 	return line->indent && perf_parse_frame(line->text, frame) &&
-	       line->indent + length(frame->address) == ADDRESS_END;
+	       line->indent + length(frame->address) == 1 + ADDRESS_WIDTH;
 }
 
-/* "  open.c:12" or "  libc.so.6[4f0]", from -F +srcline */
-static bool is_source(const struct line *line)
+/* The fields of -F addr and phys_addr lack the tab that comes before a frame. */
+static bool may_be_frame(const struct line *line, struct perf_frame *frame)
 {
-	struct text text = line->text;
+	return perf_parse_frame(line->text, frame) &&
+	       (!empty(frame->dso) ||
+		(line->indent && line->indent + length(frame->address) != ADDRESS_WIDTH));
+}
 
-	chop(&text, " (inlined)");
-	while (!empty(text) && isxdigit((unsigned char)text.end[-1]))
-		text.end--;
-	return line->indent == 2 && (ends(text, ":") || ends(text, "]"));
+/* Does the sample on @line have an ip, laid out as perf does? A dump of words is alike. */
+static bool has_padded_ip(const struct line *line, const struct perf_header *header)
+{
+	struct perf_frame frame;
+
+	return perf_find_ip(line, header->rest, &frame) &&
+	       padded_width(line, frame.address) > ADDRESS_WIDTH &&
+	       (!empty(frame.dso) || !is_hex(first_word(frame.name)));
+}
+
+/* A sample of -F comm,ip,sym or the like, with no call chain. perf pads its comm too. */
+static bool is_flat_sample(const struct line *line, struct perf_header *header)
+{
+	return !line->has_tab && perf_parse_bare_header(line, header) &&
+	       (empty(header->comm) ||
+		line->indent + (header->comm.end - line->text.start) == ADDRESS_WIDTH) &&
+	       has_padded_ip(line, header);
+}
+
+/* A name, a pid, and then nothing but numbers */
+static bool is_cut_header(const struct line *line)
+{
+	struct perf_header header;
+	struct line start = *line;
+
+	if (!perf_parse_bare_header(&start, &header) || empty(header.pid))
+		chop_word(&start.text);
+	return perf_parse_bare_header(&start, &header) && !empty(header.pid) &&
+	       empty(header.event) && !empty(header.comm);
+}
+
+/*
+ * A line that is no frame and no plain header. The fields after a call chain take the place
+ * of the blank line, and are indented. perf's notices stand between the samples.
+ */
+static bool read_other(struct fold *fold, struct perf *perf, const struct line *line)
+{
+	struct perf_header header;
+
+	if (perf_is_source(line) && perf->open) {
+		/* With a source line, an inlined frame has no file. */
+		if (ends(line->text, " (inlined)") && perf->nr_without_dso)
+			perf->nr_without_dso--;
+		return true;
+	}
+	if (line->has_tab || (line->indent && perf->after_frame) || starts(line->text, "|")) {
+		perf->after_frame = false;
+		if (perf->layout != HEADER)
+			finish(fold, perf);
+		return false;
+	}
+
+	if (perf->layout == NO_SAMPLE_YET || perf->layout == BARE_HEADER) {
+		if (perf_parse_bare_header(line, &header) &&
+		    (perf->layout == NO_SAMPLE_YET || fields_of(&header) == perf->fields)) {
+			perf->layout = BARE_HEADER;
+			read_header(fold, perf, line, &header);
+			return true;
+		}
+	}
+
+	if (line->unterminated || is_cut_header(line))
+		fail(fold, NOT_PERF ": is the line cut short?");
+	if (perf->after_frame || (perf->stack && !perf->stack->depth && !line->after_blank))
+		fail(fold, NOT_PERF ": %s", "is the line wrapped, or has it an unknown prefix?");
+	perf->notice_line = perf->notice_line ?: fold->line;
+	return false;
 }
 
 /* Or the end of a block in Markdown */
@@ -162,40 +238,75 @@ static bool is_comment(struct text text)
 	return starts(text, "#") || is(text, "```");
 }
 
-static void read_other(struct fold *fold, struct perf *perf, const struct line *line)
+/* " ilen: 3 insn: 48 8b 13" after a call chain has the form of a header with no time. */
+static bool is_header(const struct perf *perf, const struct line *line, struct perf_header *header)
 {
+	return perf_parse_header(line, header) &&
+	       (!empty(header->time) || !(line->has_tab || (line->indent && perf->after_frame)));
+}
+
+static bool perf_read(struct fold *fold, void *state, const struct line *line)
+{
+	bool may_be_flat, chain_comes;
+	struct perf *perf = state;
 	struct perf_header header;
 	struct perf_frame frame;
 
-	if (is_comment(line->text) || starts(line->text, "PERF_RECORD_"))
-		return;
-	if (perf_parse_header(line->text, &header))
-		read_header(fold, perf, &header);
-	else if (perf_parse_frame(line->text, &frame) && (line->indent || !empty(frame.dso)))
+	may_be_flat = perf->layout == NO_SAMPLE_YET || perf->layout == EACH_LINE;
+	chain_comes = line->has_tab || !may_be_flat;
+	if (chain_comes && is_surely_frame(line, &frame)) {
 		read_frame(fold, perf, &frame);
-	else if (!is_source(line))
-		fail(fold, "expected a frame, or a perf sample with its time or its pid and event");
+	} else if (empty(line->text)) {
+		perf->after_frame = false;
+		if (perf->layout != HEADER)
+			finish(fold, perf);
+	} else if (is_comment(line->text) || starts(line->text, "PERF_RECORD_")) {
+		return false;
+	} else if (is_header(perf, line, &header)) {
+		if (perf->layout == BLANK_LINE)
+			fail(fold, "the frames before have no header: is the start missing?");
+		perf->layout = HEADER;
+		read_header(fold, perf, line, &header);
+	} else if (may_be_flat && is_flat_sample(line, &header)) {
+		perf->layout = EACH_LINE;
+		read_header(fold, perf, line, &header);
+	} else if (chain_comes && perf->layout != BARE_HEADER && may_be_frame(line, &frame)) {
+		read_frame(fold, perf, &frame);
+	} else {
+		return read_other(fold, perf, line);
+	}
+	return true;
 }
 
-static void perf_read(struct fold *fold, void *state, const struct line *line)
+static void perf_end(struct fold *fold, void *state)
 {
 	struct perf *perf = state;
-	struct perf_frame frame;
 
-	if (is_surely_frame(line, &frame))
-		read_frame(fold, perf, &frame);
-	else if (!empty(line->text))
-		read_other(fold, perf, line);
-	else if (!perf->has_headers)
-		finish(fold, perf);
+	if (perf->nr_without_dso && perf->last_had_dso)
+		fail_at(fold, perf->line_without_dso, CUT_SHORT);
+	if (perf->line_without_event)
+		fail_at(fold, perf->line_without_event, CUT_SHORT);
+	finish(fold, perf);
+	stack_free(&perf->own);
 }
 
-static bool is_surely_header(struct text text)
+static bool is_surely_header(const struct line *line)
 {
 	struct perf_header header;
 
-	return !starts(text, "#") && perf_parse_header(text, &header) && !empty(header.pid) &&
-	       !empty(header.time) && !empty(header.event);
+	return !starts(line->text, "#") && !empty(perf_find_time(line->text)) &&
+	       perf_parse_header(line, &header) && !empty(header.pid) && !empty(header.event);
+}
+
+/* A sample with no call chain, and with fewer fields than is_surely_header() wants */
+static bool has_ip(const struct line *line)
+{
+	struct perf_header header;
+
+	if (empty(perf_find_address(line, line->text)))
+		return false;
+	return perf_parse_header(line, &header) ? has_padded_ip(line, &header) :
+						  is_flat_sample(line, &header);
 }
 
 /* Whether @before is the header of a sample is known only if a frame follows. */
@@ -203,15 +314,10 @@ static bool perf_begins_before(const struct line *line, const struct line *befor
 {
 	struct perf_header header;
 
-	return !is_surely_header(line->text) && perf_parse_header(before->text, &header);
-}
-
-static void perf_end(struct fold *fold, void *state)
-{
-	struct perf *perf = state;
-
-	finish(fold, perf);
-	stack_free(&perf->stack);
+	if (is_surely_header(line) || is_comment(before->text))
+		return false;
+	return perf_parse_header(before, &header) || has_ip(before) ||
+	       (!line->after_blank && perf_parse_bare_header(before, &header));
 }
 
 static bool perf_probe(const struct line *line, const struct line *before)
@@ -219,14 +325,19 @@ static bool perf_probe(const struct line *line, const struct line *before)
 	struct perf_header header;
 	struct perf_frame frame;
 
-	if (is_surely_header(line->text))
+	if (is_surely_header(line))
 		return true;
-	if (!before || !perf_parse_frame(line->text, &frame))
+	if (!before)
 		return false;
-	if (perf_parse_header(before->text, &header) && !empty(frame.dso))
-		return true;
 	/* The tab tells it from the words of a stack that a MIPS oops shows. */
-	return is_surely_frame(line, &frame) && *(line->text.start - line->indent) == '\t';
+	if (line->has_tab && is_surely_frame(line, &frame))
+		return true;
+	if (line->had_prefix)
+		return false;
+	if (perf_parse_frame(line->text, &frame) && !empty(frame.dso) &&
+	    perf_parse_header(before, &header))
+		return true;
+	return has_ip(line) && has_ip(before);
 }
 
 const struct format perf_format = {

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What printk, dmesg, syslog, the journal and mail put before a kernel message. */
+/*
+ * What stands before a line in a log. The stamps of printk, dmesg, syslog and mail
+ * are known here. Any other prefix is learned from a line that is known to have it.
+ */
 #include "stackfold.h"
+
+/* Two prefixes are alike if so many words and marks at their ends are. */
+#define NR_LAST_TOKENS	3
 
 /* "Dec 25 19:03:21 host kernel: ", with any date */
 static bool eat_syslog(struct text *line)
@@ -13,25 +19,48 @@ static bool eat_syslog(struct text *line)
 	return true;
 }
 
-static bool is_caller(struct text text)
+bool is_from_syslog(struct text line)
 {
-	return (eat(&text, "T") || eat(&text, "C")) && is_number(text);
+	return eat_syslog(&line);
+}
+
+/* "T12" or "C0" */
+static struct text eat_caller(struct text *text)
+{
+	const char *start = text->start;
+
+	if ((eat(text, "T") || eat(text, "C")) && eat_digits(text))
+		return span(start, text->start);
+	return text_of("");
+}
+
+/* Who printed @line, by CONFIG_PRINTK_CALLER: "[  T12]" or "caller=T12". May be empty. */
+struct text caller_in(struct text line)
+{
+	struct text rest = line;
+
+	while (eat_through(&rest, "[")) {
+		struct text caller;
+
+		rest = trim(rest);
+		caller = eat_caller(&rest);
+		if (!empty(caller) && starts(rest, "]"))
+			return caller;
+	}
+	return find(line, ";") && eat_through(&line, ",caller=") ? eat_caller(&line) : text_of("");
 }
 
 /* "[   1.500000]", "[Fri Dec 25 19:03:21 2026]" or "[  T12]", but not "[<80100000>]" */
-static bool eat_brackets(struct text *line, struct text *caller)
+static bool eat_brackets(struct text *line)
 {
-	const char *close = starts(*line, "[") ? find(*line, "]") : NULL;
-	struct text inside;
+	struct text rest = *line, stamp;
 
-	if (!close)
+	if (!starts(rest, "[") || !eat_through(&rest, "]"))
 		return false;
-	inside = trim(span(line->start + 1, close));
-	if (is_caller(inside))
-		*caller = inside;
-	else if (!find(inside, ".") && !find(inside, ":"))
+	stamp = span(line->start, rest.start);
+	if (!find(stamp, ".") && !find(stamp, ":") && empty(caller_in(stamp)))
 		return false;
-	line->start = close + 1;
+	*line = rest;
 	return true;
 }
 
@@ -51,28 +80,27 @@ static bool eat_level_name(struct text *line)
 {
 	struct text rest = *line;
 
-	if (!eat(&rest, "kern") || !eat(&rest, "  :") || !find(rest, ":"))
+	if (!eat(&rest, "kern  :") || !eat_through(&rest, ":"))
 		return false;
-	line->start = find(rest, ":") + 1;
+	*line = rest;
 	return true;
 }
 
-/* "6,339,5140900,-,caller=T12;", from /dev/kmsg and netconsole */
-static bool eat_record(struct text *line, struct text *caller)
+/* "6,339,5140900,-;" from /dev/kmsg. netconsole may put the release and a comma first. */
+static bool eat_record(struct text *line)
 {
-	struct text rest = *line;
-	const char *field;
+	struct text rest = *line, fields;
 
-	for (int i = 0; i < 3; i++)
-		if (!eat_digits(&rest) || !eat(&rest, ","))
-			return false;
-	rest.end = find(rest, ";");
-	if (!rest.end)
+	if (!eat_digits(&rest))
 		return false;
-	field = find(rest, "caller=");
-	if (field)
-		*caller = span(field + strlen("caller="), rest.end);
-	line->start = rest.end + 1;
+	fields = eat_word(&rest);
+	fields.end = find(fields, ";");
+	if (!fields.end || !eat_through(&fields, ","))
+		return false;
+	for (int i = 0; i < 2; i++)
+		if (!eat_digits(&fields) || !eat(&fields, ","))
+			return false;
+	line->start = fields.end + 1;
 	return true;
 }
 
@@ -86,18 +114,78 @@ static bool eat_date(struct text *line)
 		return false;
 	if (eat_digits(&rest) != 2 || !(eat(&rest, "-") || eat(&rest, ":")))
 		return false;
-	eat_word(line);
+	rest = *line;
+	line->start = eat_word(&rest).end;
 	return true;
 }
 
-struct message strip_prefixes(struct text line)
+struct text strip_prefixes(struct text line)
 {
-	struct message message = { .caller = text_of(""), .via_syslog = eat_syslog(&line) };
-
+	eat_syslog(&line);
 	do {
 		line = trim(line);
-	} while (eat(&line, ">") || eat_brackets(&line, &message.caller) || eat_level(&line) ||
-		 eat_level_name(&line) || eat_record(&line, &message.caller) || eat_date(&line));
-	message.text = line;
-	return message;
+	} while (eat(&line, ">") || eat_brackets(&line) || eat_level(&line) ||
+		 eat_level_name(&line) || eat_record(&line) || eat_date(&line));
+	return line;
+}
+
+/* For the formats whose layout matters. One space after a stamp belongs to the stamp. */
+struct line without_prefixes(struct line line)
+{
+	struct text text = strip_prefixes(line.text);
+	struct text prefix = trim(span(line.text.start, text.start));
+	struct text indent = span(prefix.end, text.start);
+
+	if (empty(prefix))
+		return line;
+	if (!ends(prefix, ";"))
+		eat(&indent, " ");
+	line.text = text;
+	line.indent = length(indent);
+	line.has_tab = starts(indent, "\t");
+	line.had_prefix = true;
+	return line;
+}
+
+/* A token is a mark of punctuation, or 'a' for any run of letters and digits. */
+static char eat_token(struct text *text)
+{
+	char token = isalnum((unsigned char)*text->start) ? 'a' : *text->start;
+
+	do {
+		text->start++;
+	} while (token == 'a' && !empty(*text) && isalnum((unsigned char)*text->start));
+	*text = trim(*text);
+	return token;
+}
+
+static char chop_token(struct text *text)
+{
+	char token = isalnum((unsigned char)text->end[-1]) ? 'a' : text->end[-1];
+
+	do {
+		text->end--;
+	} while (token == 'a' && !empty(*text) && isalnum((unsigned char)text->end[-1]));
+	*text = trim(*text);
+	return token;
+}
+
+/*
+ * Is @lead a mere prefix, as @known is, or does it hold the words of a message too?
+ * Times and numbers differ from line to line, and a prompt may stand before either.
+ */
+bool is_prefix_like(struct text lead, struct text known)
+{
+	struct text a = lead, b = known;
+	bool alike = true;
+
+	while (alike && !empty(a) && !empty(b))
+		alike = eat_token(&a) == eat_token(&b);
+	if (alike && empty(b))
+		return empty(a);
+
+	for (int i = 0; i < NR_LAST_TOKENS && !empty(lead) && !empty(known); i++)
+		if (chop_token(&lead) != chop_token(&known))
+			return false;
+	return true;
 }

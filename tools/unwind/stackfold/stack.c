@@ -4,10 +4,12 @@
 
 #include "stackfold.h"
 
+#define TOO_DEEP	"the stack is deeper than %d frames"
+
 static void push(struct fold *fold, struct stack *stack, struct text module, struct text name)
 {
 	if (stack->depth == MAX_DEPTH) {
-		fail(fold, "the stack is deeper than %d frames", MAX_DEPTH);
+		fail(fold, TOO_DEEP, MAX_DEPTH);
 		return;
 	}
 	buffer_add(&stack->names, text_of("\n"));
@@ -24,6 +26,13 @@ void stack_add(struct fold *fold, struct stack *stack, struct text name)
 	push(fold, stack, text_of(""), name);
 }
 
+/* @digits are hexadecimal, with no "0x". */
+void stack_add_address(struct fold *fold, struct stack *stack, struct text digits)
+{
+	stack_add(fold, stack, text_of("0x"));
+	buffer_add(&stack->names, digits);
+}
+
 /* Whatever a kernel frame has called is kernel code too. */
 void stack_add_kernel(struct fold *fold, struct stack *stack, struct text name,
 		      struct text module)
@@ -32,11 +41,28 @@ void stack_add_kernel(struct fold *fold, struct stack *stack, struct text name,
 	stack->kernel_depth = stack->depth;
 }
 
+void stack_append(struct fold *fold, struct stack *stack, const struct stack *callers)
+{
+	if (stack->depth + callers->depth > MAX_DEPTH) {
+		fail(fold, TOO_DEEP, MAX_DEPTH);
+		return;
+	}
+	buffer_add(&stack->names, buffer_text(&callers->names));
+	stack->depth += callers->depth;
+}
+
 void stack_drop_frames(struct stack *stack)
 {
 	stack->names.used = 0;
 	stack->depth = 0;
 	stack->kernel_depth = 0;
+}
+
+void stack_clear(struct stack *stack)
+{
+	stack_drop_frames(stack);
+	stack->comm.used = 0;
+	stack->verdict.used = 0;
 }
 
 /* The size of the UTF-8 character at @at, or 0 if XML would not take it. */
@@ -151,9 +177,7 @@ void stack_count(struct fold *fold, struct stack *stack, unsigned long long coun
 	if (!counts_add(&fold->counts, buffer_text(key), count))
 		fail(fold, "the counts of a stack add up to more than 64 bits hold");
 	fold->found_stack = true;
-	stack_drop_frames(stack);
-	stack->comm.used = 0;
-	stack->verdict.used = 0;
+	stack_clear(stack);
 }
 
 void stack_free(struct stack *stack)

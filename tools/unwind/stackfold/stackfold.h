@@ -17,6 +17,8 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 
+#define CUT_SHORT	"the line is cut short, or wrapped"
+
 struct buffer {
 	char *bytes;
 	size_t used, size;
@@ -35,28 +37,52 @@ struct counts {
 
 enum comm_option { COMM_BY_FORMAT, COMM_ALWAYS, COMM_NEVER };
 
+/* An input may have several of each, in different units. Only one is counted. */
+enum event_kind { PERF_EVENT, BPF_MAP, HISTOGRAM, NR_EVENT_KINDS };
+
+struct event_choice {
+	char *counted;
+	unsigned long long left_out;
+};
+
+/* For --off-cpu */
+struct waits {
+	void *by_pid;			/* for tsearch() */
+	unsigned long long switches;	/* that were read */
+	unsigned long long gaps;	/* places where the recording has lost events */
+	unsigned long long ended, lost;
+};
+
 struct fold {
 	/* Options */
 	const struct format *forced_format;
 	enum comm_option comm;
-	bool mark_kernel, modules;
-	char *event;
+	bool mark_kernel, modules, off_cpu;
+	const char *event, *value;
+	FILE *notes;			/* or NULL to drop them */
 
 	/* Results */
 	struct counts counts;
-	unsigned long long other_events;
+	struct event_choice events[NR_EVENT_KINDS];
 	char error[200];
+	unsigned long long error_line;
 
 	/* The file being read */
+	const char *name;
 	const struct format *format;
 	unsigned long long line;
 	bool found_stack;
+	struct waits waits;
 	struct buffer key;
 };
 
 struct line {
 	struct text text;	/* trimmed */
 	size_t indent;
+	bool has_tab;		/* the indent begins with one */
+	bool after_blank;	/* the line before it was blank */
+	bool had_prefix;	/* which fold.c has taken off */
+	bool unterminated;	/* the file ends here, with no newline */
 };
 
 /**
@@ -65,23 +91,26 @@ struct line {
  * @probe: true if @line shows the input to be of this format. @before is the
  *	last line that was not blank, or NULL if another format has been found.
  * @begins_before: optional; true if @before is input as well, and not a title
- * @read: sees every line from there on
+ * @read: sees every line from there on. Returns true if the line is surely of
+ *	this format, and false if it was passed over or is of no special form.
  * @end: counts what is still open, and frees it
  * @state_size: of the zeroed state that those two get
- * @has_noise: the reader passes over lines that it does not know
+ * @reads_back: @read also gets the lines that came before the one that @probe knew
+ * @reads_prefixes: @read gets lines with their log prefixes
  * @wants_comm: stacks begin with the task's name, unless the user says not
  */
 struct format {
 	const char *name;
 	bool (*probe)(const struct line *line, const struct line *before);
 	bool (*begins_before)(const struct line *line, const struct line *before);
-	void (*read)(struct fold *fold, void *state, const struct line *line);
+	bool (*read)(struct fold *fold, void *state, const struct line *line);
 	void (*end)(struct fold *fold, void *state);
 	size_t state_size;
-	bool has_noise, wants_comm;
+	bool reads_back, reads_prefixes, wants_comm;
 };
 
-extern const struct format dtrace_format, ftrace_format, log_format, perf_format;
+extern const struct format bcc_format, bpftrace_format, dtrace_format, ftrace_format;
+extern const struct format hist_format, log_format, perf_format;
 
 /* counts.c */
 void *allocated(void *memory);
@@ -93,9 +122,10 @@ void counts_sort(struct counts *counts);
 void counts_print(const struct counts *counts, FILE *out);
 void counts_free(struct counts *counts);
 
+/* event.c */
+bool event_is_wanted(struct fold *fold, enum event_kind kind, struct text event);
+
 /* fold.c */
-[[gnu::format(printf, 2, 3)]] void fail(struct fold *fold, const char *fmt, ...);
-unsigned long long parse_number(struct fold *fold, struct text digits);
 const struct format *format_named(const char *name);
 bool fold_file(struct fold *fold, FILE *file);
 void fold_free(struct fold *fold);
@@ -107,6 +137,12 @@ int fuzz_one(const unsigned char *data, size_t size) asm("LLVMFuzzerTestOneInput
 struct input *input_open(struct fold *fold, FILE *file);
 bool input_line(struct fold *fold, struct input *input, struct line *line);
 
+/* off_cpu.c */
+struct stack *off_cpu_switch(struct fold *fold, struct text time, struct text tid,
+			     struct text fields);
+void off_cpu_resume(struct fold *fold, struct text time, struct text tid);
+void off_cpu_end(struct fold *fold);
+
 /* palette.c */
 extern const char default_palette[];
 struct rule *palette_read(struct fold *fold, FILE *file);
@@ -115,13 +151,18 @@ bool palette_is_map(FILE *file);
 void palette_free(struct rule *rules);
 
 /* prefix.c */
-struct message {
-	struct text text;
-	struct text caller;	/* "T12", "C0" or empty */
-	bool via_syslog;
-};
+struct text strip_prefixes(struct text line);
+struct line without_prefixes(struct line line);
+struct text caller_in(struct text line);
+bool is_from_syslog(struct text line);
+bool is_prefix_like(struct text lead, struct text known);
 
-struct message strip_prefixes(struct text line);
+/* report.c */
+[[gnu::format(printf, 3, 4)]]
+void fail_at(struct fold *fold, unsigned long long line, const char *fmt, ...);
+[[gnu::format(printf, 2, 3)]] void fail(struct fold *fold, const char *fmt, ...);
+[[gnu::format(printf, 2, 3)]] void remark(struct fold *fold, const char *fmt, ...);
+unsigned long long parse_number(struct fold *fold, struct text digits, unsigned int base);
 
 /* stack.c: frames are added innermost first, so the kernel's come first. */
 struct stack {
@@ -131,10 +172,39 @@ struct stack {
 };
 
 void stack_add(struct fold *fold, struct stack *stack, struct text name);
+void stack_add_address(struct fold *fold, struct stack *stack, struct text digits);
 void stack_add_kernel(struct fold *fold, struct stack *stack, struct text name,
 		      struct text module);
+void stack_append(struct fold *fold, struct stack *stack, const struct stack *callers);
 void stack_drop_frames(struct stack *stack);
+void stack_clear(struct stack *stack);
 void stack_count(struct fold *fold, struct stack *stack, unsigned long long count);
 void stack_free(struct stack *stack);
+
+/* symbol.c */
+
+/**
+ * struct symbol - a function, as the kernel or decode_stacktrace.sh prints it
+ * @lead: all that stands before it on the line, trimmed
+ * @start: where it begins, with its address and "?"
+ * @address: "[<80100000>]", or empty
+ * @name: the function, or a bare address
+ * @module: may be empty
+ * @is_guess: it has a "?"
+ * @has_offset: as in "+0x1c"
+ * @has_size: as in "+0x1c/0x40"
+ * @is_cut: it ends in the midst of its offset or module
+ */
+struct symbol {
+	struct text lead;
+	const char *start;
+	struct text address, name, module;
+	bool is_guess, has_offset, has_size, is_cut;
+};
+
+bool find_symbol(struct text line, struct symbol *symbol);
+bool is_source_place(struct text text);
+bool is_kernel_root(struct text name);
+bool is_kernel_entry(struct text name);
 
 #endif /* _STACKFOLD_H */
