@@ -3,7 +3,7 @@
 
 # The harness reads these from its environment, so no shell parses them.
 override CMD := $(value CMD)
-export TARGET LINUX OUT CACHE ONLY CMD SIGNOFF
+export TARGET LINUX OUT CACHE ONLY CMD OFF_CPU SIGNOFF
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: help run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save
@@ -28,6 +28,7 @@ help:
 	@echo 'LINUX=path            a 6.12.y tree or tarball in place of linux-source-6.12'
 	@echo 'CACHE=dir             where trees and builds live (~/.cache/stack-unwind)'
 	@echo 'CMD=command           what make profile runs, in bash; it writes into OUT'
+	@echo 'OFF_CPU=1             make profile draws where the command waits'
 	@echo 'ONLY=text             run only the tests with this in their name'
 	@echo 'SIGNOFF=1             make series signs off with your git identity'
 

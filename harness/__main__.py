@@ -25,13 +25,17 @@ def _shell() -> None:
     qemu.shell(kernel.built(target))
 
 
+def _is_set(name: str, value: str) -> bool:
+    if value not in ("", "0", "1"):
+        raise Failure(f"{name} is 1 or 0, not '{value}'")
+    return value == "1"
+
+
 def _series() -> None:
     if not settings.OUT:
         raise Failure("say where to: make series OUT=dir")
-    if settings.SIGNOFF not in ("", "0", "1"):
-        raise Failure(f"SIGNOFF is 1 or 0, not '{settings.SIGNOFF}'")
-    print(*export.series(tree.repository(), settings.OUT,
-                         settings.SIGNOFF == "1"), sep="\n")
+    signed = _is_set("SIGNOFF", settings.SIGNOFF)
+    print(*export.series(tree.repository(), settings.OUT, signed), sep="\n")
 
 
 def _tools() -> None:
@@ -57,7 +61,8 @@ GOALS = {
     "bench": lambda: bench.run(targets.chosen()[0]),
     "bench-scale": lambda: bench.scale(targets.chosen()[0]),
     "bench-build": lambda: bench.build(targets.chosen()[0]),
-    "profile": lambda: profile.run(targets.chosen()[0]),
+    "profile": lambda: profile.run(targets.chosen()[0],
+                                   _is_set("OFF_CPU", settings.OFF_CPU)),
     "test": lambda: _test("not slow"),
     "test-all": lambda: _test("slow"),
     "series": _series,

@@ -2,6 +2,7 @@
 """From a profile, trace or log to a flame graph, with stackfold."""
 
 import html
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import shared
@@ -22,20 +23,22 @@ def build(out_dir: Path) -> Path:
     return out_dir / "stackfold"
 
 
-def draw(text_file: Path, out_dir: Path, title: str) -> tuple[Path, Path]:
+def draw(text_file: Path, out_dir: Path, title: str, unit: str = "samples",
+         options: Sequence[str] = ()) -> tuple[Path, Path]:
     """Return the folded stacks and the SVG, both named after `text_file`.
 
-    `out_dir` also gets stackfold itself, and palette.map.
+    `out_dir` also gets stackfold itself, and palette.map. `options` are for
+    stackfold.
     """
     if not RENDERER.exists():
         raise Failure(f"no {RENDERER}: install libdevel-nytprof-perl")
     folded = out_dir / f"{text_file.stem}.folded"
     picture = folded.with_suffix(".svg")
     stacks = output([build(out_dir), f"--palette-map={out_dir}/palette.map",
-                     "--", text_file])
+                     *options, "--", text_file])
     folded.write_text(stacks, encoding="utf-8")
     # Without -CSDA, a label may be cut in the middle of a character.
-    svg = output(["perl", "-CSDA", RENDERER, "--cp",
+    svg = output(["perl", "-CSDA", RENDERER, "--cp", f"--countname={unit}",
                   f"--title={html.escape(title)}"], out_dir, stdin=stacks)
     picture.write_text(svg, encoding="utf-8")
     return folded, picture

@@ -20,6 +20,7 @@ HARNESS = CHECKOUT / "harness"
 TARGET = os.environ.pop("TARGET", "")
 ONLY = os.environ.pop("ONLY", "")
 CMD = os.environ.pop("CMD", "")
+OFF_CPU = os.environ.pop("OFF_CPU", "")
 SIGNOFF = os.environ.pop("SIGNOFF", "")
 LINUX = _path("LINUX")
 OUT = _path("OUT")

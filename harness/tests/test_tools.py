@@ -6,6 +6,7 @@ import re
 import pytest
 
 from . import gdb, traces
+from .test_profile import fold
 from .. import qemu
 from ..process import output
 
@@ -27,6 +28,7 @@ def check_decoded(kernel, module, linux, action):
     # script asks for the line of the padding after it, whoever unwinds.
     for name in set(trace.frames) - {"0x0", "handle_bad_stack"}:
         assert re.search(rf"\b{name}[\w.]* \(\S+\.[chS]:\d+", decoded), name
+    assert fold(decoded, "--modules") == fold(log, "--modules")
 
 
 @pytest.mark.parametrize("action", [

@@ -47,6 +47,15 @@ def _with_c_library(gcc: list[str], folder: Path) -> list[str]:
 
 
 @shared.once
+def sleeper(kernel: Kernel) -> Path:
+    """Each of its functions keeps its frame and its name."""
+    program = kernel.dir / "user/sleeper"
+    build(compiler(kernel.target), program, "sleeper.c", "-static",
+          "-fno-inline", "-fno-ipa-sra", "-fno-optimize-sibling-calls")
+    return program
+
+
+@shared.once
 def scenarios(kernel: Kernel, abi: str = "") -> Path:
     """A folder for the guest that needs no userland."""
     folder = kernel.dir / f"user/scenarios{abi}"
