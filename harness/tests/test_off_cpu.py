@@ -34,12 +34,12 @@ def check_times(found):
         assert us == pytest.approx(1000 * ms, rel=0.05), function
 
 
-def widths(picture, name):
-    """The microseconds of each box that has this in its name."""
+def width(picture, name):
+    """The microseconds of the widest box that has this in its name."""
     titles = (title.text for title
               in ElementTree.parse(picture).findall(".//{*}title"))
-    return [int(re.search(r"\(([\d,]+) us", title)[1].replace(",", ""))
-            for title in titles if name in title]
+    return max(int(re.search(r"\(([\d,]+) us", title)[1].replace(",", ""))
+               for title in titles if name in title)
 
 
 def test_by_way_of_perf(kernel, tmp_path):
@@ -48,7 +48,7 @@ def test_by_way_of_perf(kernel, tmp_path):
     found = stacks(folded.read_text())
     check_times(found)
     for caller, callee, ms in PLACES:
-        assert widths(picture, caller) == [pytest.approx(1000 * ms, rel=0.05)]
+        assert width(picture, caller) == pytest.approx(1000 * ms, rel=0.05)
         stack = max((stack for stack in found if caller in stack),
                     key=found.get)
         assert stack[stack.index(caller) - 1] == "main"
@@ -80,8 +80,7 @@ def test_by_way_of_a_histogram(console, tmp_path):
                                       "us")
     check_times(stacks(folded.read_text()))
     for _, function, ms in PLACES:
-        assert max(widths(picture, function)) == pytest.approx(1000 * ms,
-                                                               rel=0.05)
+        assert width(picture, function) == pytest.approx(1000 * ms, rel=0.05)
 
 
 def test_by_way_of_ftrace(console):

@@ -49,7 +49,7 @@ def more_fields(kernel):
 
 @pytest.fixture(scope="module")
 def console(kernel):
-    regs = "" if kernel.target.arch == "mips" else "--user-regs"
+    regs = "" if kernel.target.arch == "mips" else "--user-regs=sp"
     return boot(kernel, "fold-real", [
         RECORD.replace("$regs", regs),
         *(script(data, fields) for data in ("data-g", "data")

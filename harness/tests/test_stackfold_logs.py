@@ -130,6 +130,25 @@ def test_wrapped_by_a_terminal(run, sample):
                             + f"(fs/{'a' * 50}.c:1)\n", "a 1\n"),
     "rust": ("Call Trace:\n<a::B as c::D>::e (rust/a.rs:1)\nf::g (:?)\n",
              "f::g;<a::B as c::D>::e 1\n"),
+    "syzkaller": ("RIP: 0010:a a.h:1 [inline]\nRIP: 0010:b+0x1/0x9 b.c:1\n"
+                  f"Call Trace:\n c\n{'c' * 60}.h:1 [inline]\n"
+                  " d d.h:1 [inline] (P)\n", "d;c;b;a 1\n"),
+    "disassembly": ("Call Trace:\na (a.c:1)\n"
+                    "2a:* 0f 00 2d verw 0x2bd933(%rip) # 0x2bd95b\n", "a 1\n"),
+    "kfence": ("Call trace:\n a+0x1/0x9\nUse-after-free read (in kfence-#7):\n"
+               " x+0x1/0x9\n", "a 1\n"),
+    "saved-on-mips": ("Call Trace:\n[<80100000>] a+0x1/0x9\n x+0x1/0x9\n",
+                      "a 1\n"),
+    "pc-after-the-end": ("Call Trace:\n a+0x1/0x9\n---[ end trace 0 ]---\n"
+                         "RIP: 0010:x+0x1/0x9\n", "a 1\n"),
+    "another-end": (prefixed("", [*ARM64[:2], "---[ end trace 0 ]---",
+                                  *ARM64[2:]]), WHOLE),
+    "grep-n": ("7:Call trace:\n8- a+0x1/0x9\n9-flags:0x8\n", "a 1\n"),
+    "old-irq": (prefixed(STAMP, ["Call Trace:",
+                                 " <IRQ>  [<ffffffff81000010>] a+0x1/0x9"]),
+                "a 1\n"),
+    "proc-quoted": ("> [<0>] a+0x1/0x9\n> # cat 2/stack\n> [<0>] a+0x1/0x9\n"
+                    "> [<0>] 0xffffffffffffffff\n", "a 2\n"),
     "proc-in-a-report": (prefixed("", [*ARM64, "[<0>] x+0x1/0x9"]),
                          WHOLE + "x 1\n"),
     "proc-headed": ("==> 1 <==\n[<0>] a+0x1/0x9\n==> 2 <==\n[<0>] a+0x1/0x9\n",
@@ -140,6 +159,29 @@ def test_wrapped_by_a_terminal(run, sample):
 })
 def test_folds(fold, text, folded):
     assert fold(text) == folded
+
+
+@each("text, note", {
+    "no-end": ("Call Trace:\n <TASK>\n a+0x1/0x9\n", "3: note: the trace"),
+    "glued": ("Call Trace:\n a+0x1/0x9\nStarted cron. b+0x1/0x9\n",
+              "3: note: this is left out"),
+    "no-newline": ("Call Trace:\n a+0x1/0x9", "2: note: the last line"),
+})
+def test_notes(run, text, note):
+    status, folded, errors = run(text)
+    assert (status, folded) == (0, "a 1\n")
+    assert errors.startswith(f"<stdin>:{note}")
+
+
+def test_notes_do_not_flood(run):
+    errors = run("Call Trace:\n <TASK>\n a+0x1/0x9\n" * 25)[2].splitlines()
+    assert errors[10:] == ["stackfold: <stdin>: 15 more notes"]
+
+
+def test_a_wrapped_module(fold, refused):
+    text = f"Call trace:\n {'a' * 60}+0x1/0x9\n[demo]\n"
+    assert fold(text) == "a" * 60 + " 1\n"
+    refused(text, 3, "wrapped", "--modules")
 
 
 def test_the_module_of_a_decoded_frame(fold):
@@ -157,6 +199,9 @@ def test_the_module_of_a_decoded_frame(fold):
     "cut-user": ("[<0>] a+0x1/0x9\nkernel: reliable\n[<u>] /a+0x1\n", 3,
                  "cut short"),
     "quoted-printable": ("Call trace:\n vfs_wr=\nite+0x1/0x9\n", 2, "wrapped"),
+    "pager": ("Call trace:\n vfs_wr>\n c+0x1/0x9\n", 2, "cut short"),
+    "wrapped-source": ("Call Trace:\na (f\ns/a.c:1)\n", 2, "wrapped"),
+    "arm-task": ("task:sh state:S\n a from b+0x1/0x9\n", 2, "architecture"),
     "no-header": ("Hello\n a+0x1/0x9\n", 2, "is the start missing"),
     "lost-header": (samples.X86_OOPS.text + " <TASK>\n",
                     len(samples.X86_OOPS.text.splitlines()) + 1,

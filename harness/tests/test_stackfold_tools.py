@@ -62,6 +62,19 @@ def test_any_fields_around_the_frames(fold, before, after):
     "inlined-source": (HEADER + f"\t{1:16x} f\n  f.h:1 (inlined)\n"
                        f"\t{1:16x} g (/a)\n  g.c:1\n", "sh;g;f 1\n"),
     "empty-chain": (f"sh {CHAIN}\nsh \n\n", "sh 1\nsh;main;f 1\n"),
+    "hex-names": ("".join(f"{comm:>16} {71:5}/{71:<5}  {0x4010:16x} {name}\n"
+                          for comm, name in [("dd", "add"), ("sh", "main"),
+                                             ("tmux: server", "main")]),
+                  "dd;add 1\nsh;main 1\ntmux:_server;main 1\n"),
+    "hash-in-name": (perf_sample("f") + "\n#" + perf_sample("g"),
+                     "#sh;g 1\nsh;f 1\n"),
+    "other-pmus": ("".join(perf_sample("f").replace("cycles", event)
+                           for event in ("ibs_op//", "ibs_fetch//")),
+                   "sh;f 1\n"),
+    "bcc-verbose": (f"    #0  0x10 f+0x1\n    {'-':17}dd (71)\n        4\n",
+                    "dd;f 4\n"),
+    "ctrl-c": ("^C@[\n    f+1\n]: 3\n", "f 3\n"),
+    "printed-after-pid": ("4242\n        f+1\n        g+2\n" * 2, "g;f 2\n"),
     "printed": ("sh 123456\n        f+1\n        g+2\n\n123456\n"
                 "        f+1\n        g+2\n", "g;f 2\n"),
     "printed-perf": ("\n\tffffffff81000010 f+1\n\tffffffff81000020 g+2\n"
@@ -153,6 +166,20 @@ def test_off_cpu(run, form):
         0, "t1;sleep 3000007\nt2;preempt 250000\n", "")
 
 
+def test_off_cpu_under_the_function_tracer(fold):
+    text = "".join(by_ftrace(*switch).replace(
+        "<stack trace>", "stack_trace_save <-__schedule\n"
+        f"t{switch[2]}-{switch[2]} [{switch[1]:03}] d..2. 9.0: <stack trace>")
+        for switch in SWITCHES)
+    assert fold(text, "--off-cpu") == "t1;sleep 3000007\nt2;preempt 250000\n"
+
+
+def test_off_cpu_tells_of_a_wait_with_no_end(run):
+    """Task 2 dies, with no switch to it since it left the CPU."""
+    text = "".join(by_perf(*SWITCHES[index]) for index in (0, 1, 3, 4))
+    assert "counted 1 waits, and left out 1 " in run(text, "--off-cpu")[2]
+
+
 @pytest.mark.parametrize("form, loss", [
     (by_perf, "t 9 [000] 3.0: PERF_RECORD_LOST lost 9\n"),
     (by_ftrace, "CPU:1 [LOST 9 EVENTS]\n"),
@@ -167,6 +194,9 @@ def test_off_cpu_over_lost_events(run, form, loss):
 
 @each("text, line, cause", {
     "on-cpu": (perf_sample("f"), 2, "needs sched_switch"),
+    "cut": (by_perf(*SWITCHES[0]).replace("next_prio=120", ""), 1, "cut"),
+    "pid-for-tid": (by_switch_events(*SWITCHES[0]).replace("t1 1", "t1 7"), 4,
+                    "print tid"),
     "one-task": (by_perf(*SWITCHES[0]), 3, "--switch-events"),
     "backwards": (by_perf(*SWITCHES[5]) + by_perf(*SWITCHES[4]), 4,
                   "backwards"),
@@ -184,6 +214,11 @@ def test_off_cpu_refuses(refused, text, line, cause):
     "cut-header": (perf_sample("f") + "\nsh      71 [000]   5.00\n", 4,
                    "cut short"),
     "cut-event": (perf_sample("f") + "\nsh 1 2.0: 1 cyc\n", 4, "cut short"),
+    "lost-tabs": (f"sh {CHAIN}\n".expandtabs() * 2, 8, "no stacks"),
+    "perf-double-spaced": (f"\n\t{1:16x} f\n\n\t{2:16x} g\n", 4, "line blank"),
+    "map-tail": ("        f+1\n]: 3\n", 2, "start missing"),
+    "cut-value": ("{ stacktrace:\n} hitcount: 4  n: 5\n"
+                  "{ stacktrace:\n} hitcount: 4\n", 4, "cut short"),
     "spoilt-header": (perf_sample("f") + f"\nwhat?{CHAIN}", 4, "expected"),
     "perf-prefix": ("".join(f"vm: {line}\n" for line
                             in perf_sample("f").splitlines()), 2, "prefix"),
@@ -195,7 +230,7 @@ def test_off_cpu_refuses(refused, text, line, cause):
     "buckets": ("@[\n    f+1\n]:\n[4, 8)  2 |@@|\n", 3, "a count or a sum"),
     "negative": ("@[\n    f+1\n]: -1\n", 3, "not negative"),
     "three-stacks": ("@[" + "\n    f+1\n," * 3, 6, "third stack"),
-    "two-kernels": ("@[" + "\n    schedule+1\n," * 2 + " a]: 1", 5, "both"),
+    "two-kernels": ("@[" + "\n    ksys_read+1\n," * 2 + " a]: 1", 5, "both"),
     "double-spaced": ("\n        f+1\n\n        g+1\n", 4, "line blank"),
     "percent": ("{ stacktrace:\n} hitcount (%):  1.50\n", 2, "whole number"),
     "bcc-no-count": (samples.BCC.text + "    f\n",

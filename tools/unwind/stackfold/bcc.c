@@ -7,6 +7,7 @@
 
 struct bcc {
 	struct stack stack;
+	size_t indent;
 	bool wants_count, has_records;
 };
 
@@ -31,7 +32,13 @@ static void add_frame(struct fold *fold, struct stack *stack, struct text name)
 {
 	/* profile -a adds the mark. */
 	bool is_marked = chop(&name, "_[k]");
+	struct text rest = name;
 
+	if (starts(name, "-  ") || is_number(name))
+		fail(fold, CUT_SHORT);
+	/* "#1  0xffffffff81000010 name+0x10", from -v */
+	if (eat(&rest, "#") && is_number(eat_word(&rest)) && is_address(eat_word(&rest)))
+		name = span(rest.start, find(rest, "+0x") ?: rest.end);
 	name = unquoted(name);
 	chop_parameters(&name);
 	if (is_marked || is_kernel_root(name) || is_kernel_entry(name) ||
@@ -71,12 +78,16 @@ static bool bcc_read(struct fold *fold, void *state, const struct line *line)
 	} else if (is(text, "--")) {
 		bcc->stack.kernel_depth = bcc->stack.depth;
 	} else if (line->indent) {
+		/* The heading of a file that is indented as a whole */
+		if (!bcc->has_records && line->indent != bcc->indent)
+			stack_drop_frames(&bcc->stack);
+		bcc->indent = line->indent;
 		add_frame(fold, &bcc->stack, text);
 	} else if (bcc->stack.depth && bcc->has_records) {
 		fail(fold, "expected a frame, or the name of the task");
 	} else {
-		/* A heading or a warning, and whatever was indented before it */
-		stack_drop_frames(&bcc->stack);
+		/* A heading or a warning */
+		bcc->indent = 0;
 	}
 	return false;
 }

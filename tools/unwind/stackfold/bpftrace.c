@@ -173,8 +173,11 @@ static void read_in_entry(struct fold *fold, struct bpftrace *bt, struct text te
 /* Take "@name[" off @text, and return the "@name". */
 static struct text eat_map(struct text *text)
 {
-	struct text name = span(text->start, text->start), rest = *text;
+	struct text name, rest = *text;
 
+	/* The terminal echoes the Ctrl-C that makes bpftrace print its maps. */
+	eat(&rest, "^C");
+	name = span(rest.start, rest.start);
 	if (!eat(&rest, "@"))
 		return name;
 	while (!empty(rest) && is_name_char(*rest.start))
@@ -203,23 +206,35 @@ static void end_printed(struct fold *fold, struct bpftrace *bt)
 	clear_parts(bt);
 }
 
-/* Whatever else the script prints comes between the stacks, and may be a number. */
+/* Raw frames are not indented, and so are like the numbers and names that a script prints. */
+static bool is_printed_frame(const struct line *line, struct bpftrace_frame *frame, bool is_first)
+{
+	if (!bpftrace_parse_frame(line->text, frame))
+		return false;
+	if (frame->is_raw)
+		return !is_first || length(line->text) >= MIN_RAW_DIGITS;
+	return !is_first || line->indent || !empty(frame->offset);
+}
+
 static bool read_printed(struct fold *fold, struct bpftrace *bt, const struct line *line)
 {
 	struct bpftrace_frame frame;
+	struct text text = line->text;
 
-	if (!bpftrace_parse_frame(line->text, &frame) ||
-	    (frame.is_raw && !bt->nr_parts && length(line->text) < MIN_RAW_DIGITS) ||
-	    (!frame.is_raw && empty(frame.offset) && !line->indent && !bt->nr_parts)) {
-		if (bt->nr_parts && line->indent && line->indent == bt->indent)
+	if (starts(text, "]:") || (starts(text, ", ") && find(text, "]: ")))
+		fail(fold, "this ends an entry of a map: is its start missing?");
+	if (line->indent != bt->indent || (is_hex(text) && !is_upper_half(text) &&
+					   bt->parts[0].side == KERNEL))
+		end_printed(fold, bt);
+
+	if (!is_printed_frame(line, &frame, !bt->nr_parts)) {
+		if (!empty(text) && line->indent && line->indent == bt->indent &&
+		    (bt->nr_parts || same(first_word(text), text)))
 			fail(fold, CUT_SHORT);
 		end_printed(fold, bt);
 		return false;
 	}
-
-	if (!frame.is_raw && bt->only_digits && bt->parts[0].stack.depth == 1)
-		clear_parts(bt);
-	bt->only_digits = is_number(line->text);
+	bt->only_digits = is_number(text);
 	bt->indent = line->indent;
 	bt->nr_parts = 1;
 	add_frame(fold, &bt->parts[0], &frame);
@@ -262,8 +277,7 @@ static void bpftrace_end(struct fold *fold, void *state)
 	else
 		end_printed(fold, bt);
 	if (bt->nr_printed > 1 && !bt->nr_deeper && !fold->forced_format)
-		fail(fold, "every stack has one frame: is every other line blank? %s",
-		     "If not, give --format=bpftrace");
+		fail(fold, DOUBLE_SPACED " If not, give --format=bpftrace");
 	for (size_t i = 0; i < ARRAY_SIZE(bt->parts); i++)
 		stack_free(&bt->parts[i].stack);
 	stack_free(&bt->whole);

@@ -6,10 +6,10 @@
 
 static enum side side_of_name(struct text name)
 {
-	static const char * const kernel[] = { "do_syscall_64", "ksys_", "vfs_", "__schedule" };
+	static const char * const kernel[] = { "do_syscall_64", "ksys_", "__schedule" };
 	static const char * const user[] = { "__libc_", "start_thread" };
 
-	if (is_kernel_root(name) || is_kernel_entry(name) || is(name, "schedule") ||
+	if (is_kernel_root(name) || is_kernel_entry(name) ||
 	    starts_any(name, kernel, ARRAY_SIZE(kernel)))
 		return KERNEL;
 	return is(name, "main") || starts_any(name, user, ARRAY_SIZE(user)) ? USER : UNKNOWN;

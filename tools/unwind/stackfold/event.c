@@ -9,12 +9,16 @@
  */
 static struct text without_pmu(struct text event)
 {
-	const char *slash = find(event, "/");
+	static const char * const pmus[] = { "cpu_", "armv", "apple_" };
+	struct text code;
 
-	if (!slash || !find(span(event.start, slash), "_") || find(event, "event=") ||
-	    find(event, "config="))
+	if (!starts_any(event, pmus, ARRAY_SIZE(pmus)) || !eat_through(&event, "/"))
 		return text_of("");
-	return span(slash + 1, event.end);
+	code = event;
+	if (find(event, "event=") || find(event, "config=") ||
+	    (eat(&code, "r") && eat_hex(&code) && (starts(code, "/") || starts(code, ","))))
+		return text_of("");
+	return event;
 }
 
 static bool is_same_event(struct text a, struct text b)

@@ -4,7 +4,7 @@
 
 #include "stackfold.h"
 
-/* For readers that read back: much more than the stack that their probe saw the end of. */
+/* A probe may know a format only by the end of its first stack. This is room for that stack. */
 #define MAX_HELD	(512 * 1024)
 
 /* After so many lines, only a frame is worth a hint. */
@@ -150,7 +150,7 @@ static void read_line(struct fold *fold, struct reader *reader, const struct lin
 		return;
 	look_for_hint(fold, reader, line.text);
 
-	/* Or the second of two files that were joined would pass for noise. */
+	/* If two files were joined, the second must not pass for noise. */
 	other = probe(fold, raw, NULL);
 	if (other)
 		fail(fold, "%s input within %s input: split the file, or choose with --format",
@@ -221,6 +221,8 @@ bool fold_file(struct fold *fold, FILE *file)
 
 	fold->format = NULL;
 	fold->found_stack = false;
+	fold->nr_notes = 0;
+	memset(fold->notes, 0, sizeof(fold->notes));
 
 	while (input_line(fold, input, &line)) {
 		if (!empty(line.text) && detect(fold, &reader, &line)) {
@@ -236,7 +238,7 @@ bool fold_file(struct fold *fold, FILE *file)
 	while (reader.first)
 		drop_held(&reader);
 	free(input);
-	return !*fold->error;
+	return !fold->error.line;
 }
 
 void fold_free(struct fold *fold)

@@ -80,12 +80,18 @@ static void begin_entry(struct fold *fold, struct ftrace *ftrace,
 			const struct ftrace_entry *entry, struct text text)
 {
 	struct cpu *cpu = cpu_of(fold, ftrace, entry->cpu);
+	bool is_switch = fold->off_cpu && eat_through(&text, " sched_switch:");
+
+	/* The function tracer records the calls that take the stack of a switch. */
+	if (fold->off_cpu && !is_switch && ftrace->kind == FTRACE_EVENT && cpu->stack &&
+	    same(entry->pid, buffer_text(&cpu->pid)))
+		return;
 
 	if (!goes_on(cpu, ftrace->kind, entry->pid)) {
 		finish(fold, cpu);
 		if (!fold->off_cpu && ftrace->kind != FTRACE_EVENT)
 			cpu->stack = &cpu->own;
-		else if (fold->off_cpu && eat_through(&text, " sched_switch:"))
+		else if (is_switch)
 			cpu->stack = off_cpu_switch(fold, entry->time, entry->pid, text);
 	}
 	/* function_graph shortens a name, or leaves it out. */

@@ -13,6 +13,7 @@
 struct hist {
 	struct stack stack;
 	struct buffer trigger;	/* "hist:keys=...", if the heading was not cut off */
+	unsigned int nr_values;	/* of its first entry */
 	bool in_entry;
 };
 
@@ -83,11 +84,12 @@ static bool is_in_hex(const struct hist *hist, struct text name)
 }
 
 /* A value that the user asked the kernel for is of more interest than the hitcount. */
-static unsigned long long weight_in(struct fold *fold, const struct hist *hist, struct text values)
+static unsigned long long weight_in(struct fold *fold, struct hist *hist, struct text values)
 {
 	struct text name = text_of(""), digits = text_of("");
+	unsigned int nr_values = 0;
 
-	while (find(values, ":")) {
+	for (; find(values, ":"); nr_values++) {
 		struct text label = trim(span(values.start, find(values, ":"))), value;
 
 		eat_through(&values, ":");
@@ -102,9 +104,10 @@ static unsigned long long weight_in(struct fold *fold, const struct hist *hist, 
 		digits = value;
 	}
 
+	hist->nr_values = hist->nr_values ?: nr_values;
 	if (empty(name) && fold->value)
 		fail(fold, "the histogram has no value %s", fold->value);
-	else if (empty(digits) || !empty(values))
+	else if (empty(digits) || !empty(values) || nr_values < hist->nr_values)
 		fail(fold, CUT_SHORT);
 	else if (is_in_hex(hist, name) && is_hex(digits))
 		return parse_number(fold, digits, 16);
@@ -156,7 +159,7 @@ static bool hist_read(struct fold *fold, void *state, const struct line *line)
 		buffer_set(&hist->trigger, eat_word(&text));
 	else if (eat(&text, "Dropped: ") && !is(text, "0"))
 		remark(fold, "the histogram was full, and dropped events: raise its size=");
-	else if (starts(text, "{") && !find(text, "}") && line->unterminated)
+	else if (starts(text, "{") && !find(text, "}") && fold->found_stack)
 		fail(fold, CUT_SHORT);
 	return false;
 }
@@ -175,9 +178,6 @@ static bool hist_probe(const struct line *line, const struct line *before)
 {
 	struct text keys, rest;
 
-	/* As in the configuration that a log may quote */
-	if (ends(line->text, "}"))
-		return false;
 	return begins_entry(line->text, &keys, &rest);
 }
 

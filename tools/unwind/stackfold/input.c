@@ -11,7 +11,7 @@
 struct input {
 	FILE *file;
 	char *next, *end;
-	bool after_blank;
+	size_t nr_blanks;
 	char bytes[4 * MAX_LINE];
 };
 
@@ -23,7 +23,7 @@ struct input *input_open(struct fold *fold, FILE *file)
 	input->file = file;
 	input->next = input->bytes;
 	input->end = input->bytes;
-	input->after_blank = false;
+	input->nr_blanks = 0;
 	fold->line = 0;
 	return input;
 }
@@ -139,7 +139,7 @@ bool input_line(struct fold *fold, struct input *input, struct line *line)
 {
 	char *end = memchr(input->next, '\n', input->end - input->next);
 
-	if (*fold->error)
+	if (fold->error.line)
 		return false;
 
 	fold->line++;
@@ -157,9 +157,9 @@ bool input_line(struct fold *fold, struct input *input, struct line *line)
 	if (end - input->next > MAX_LINE)
 		fail(fold, "the line is longer than %d bytes", MAX_LINE);
 	*line = tidy(input->next, end);
-	line->after_blank = input->after_blank;
-	input->after_blank = empty(line->text);
+	line->blanks_before = input->nr_blanks;
+	input->nr_blanks = empty(line->text) ? input->nr_blanks + 1 : 0;
 	line->unterminated = end == input->end;
 	input->next = end + !line->unterminated;
-	return !*fold->error;
+	return !fold->error.line;
 }

@@ -53,20 +53,19 @@ static struct caller *new_caller(struct fold *fold, struct log *log, struct text
 	return caller;
 }
 
-/* Return true if @line is part of a stack. */
+/* Return true if @line is part of a stack. Frames are most lines, so they are tried first. */
 static bool read_stack_line(struct fold *fold, struct log *log, struct caller *caller,
 			    const struct line *line)
 {
-	return (caller->proc.part == PROC_NONE &&
-		trace_read_frame(fold, &caller->trace, line, &log->mender.has_margin)) ||
-	       proc_read(fold, &caller->proc, line->text) ||
-	       trace_read_frame(fold, &caller->trace, line, &log->mender.has_margin);
+	if (trace_read_frame(fold, &caller->trace, line, &log->mender.has_margin))
+		return true;
+	return proc_read(fold, &caller->proc, line->text);
 }
 
 static bool read_message(struct fold *fold, struct log *log, const struct line *line,
 			 unsigned long long times)
 {
-	struct text id = caller_in(line->text);
+	struct text lead, id = caller_in(line->text);
 	struct caller *caller = find_caller(log, id);
 
 	if (!caller && !begins_dump(line->text) && !is_proc_line(line->text))
@@ -74,11 +73,13 @@ static bool read_message(struct fold *fold, struct log *log, const struct line *
 	caller = caller ?: new_caller(fold, log, id);
 	caller->last_line = fold->line;
 
+	if (is_trace_header(line->text, &lead))
+		log->mender.has_margin = !empty(without_quotes(lead));
 	if (!read_stack_line(fold, log, caller, line))
 		return trace_read_other(fold, &caller->trace, line);
 	if (times > MAX_DEPTH)
 		fail(fold, "the stack is deeper than %d frames", MAX_DEPTH);
-	while (--times && !*fold->error)
+	while (--times && !fold->error.line)
 		read_stack_line(fold, log, caller, line);
 	return true;
 }
@@ -117,6 +118,8 @@ static bool log_probe(const struct line *line, const struct line *before)
 	/* After an unknown prefix, the words may be prose, or the text of printk's trace event. */
 	if (is_trace_header(text, &lead))
 		return !isalnum((unsigned char)lead.end[-1]) && !find(lead, "console:");
+	if (ends(before->text, " Call"))
+		return is(text, "Trace:") || is(text, "trace:");
 	if (is_trace_header(before->text, &lead))
 		return ends(text, ">") || find_symbol(text, &symbol);
 	return is_proc_line(line->text) ||

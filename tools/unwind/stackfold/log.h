@@ -10,6 +10,7 @@
 
 #define TRACE_HEADER	"Call Trace:"
 #define PROC_MARK	"[<0>]"
+#define PROC_USER_MARK	"[<u>]"
 
 /* log_line.c */
 struct mender {
@@ -57,14 +58,16 @@ enum trace_phase {
  * @phase: how far it has come
  * @lead: what stood before "Call Trace:"
  * @gap: the spaces between the two
- * @pc: the "RIP:" line before the trace, until a frame follows
+ * @pc: the "RIP:" lines before the trace, until a frame follows
  * @is_sure: it is a trace, and not prose that ends in "Call Trace:"
  * @is_fresh: nothing but markers has come since "Call Trace:"
  * @has_markers: x86's "<TASK>", so that "</TASK>" will end it
  * @has_sizes: its frames are like "name+0x1c/0x40"
- * @at_root: the last frame was one that has no caller
- * @saw_root: any was
+ * @has_addresses: they are like "[<80100000>] name+0x1c/0x40"
+ * @at_end: the last frame was one that has no caller, or "---[ end trace" has followed
+ * @saw_root: any frame was one that has no caller
  * @follows_unfinished: this dump began before the last one had come to its end
+ * @name_line: that of a lone name, which the next line must complete
  * @cut_line: that of a frame that lacks its end, until more of the trace follows
  * @foreign_line: that of a first frame in a layout that is not known
  */
@@ -73,8 +76,9 @@ struct trace {
 	enum trace_phase phase;
 	struct buffer lead, pc;
 	size_t gap;
-	bool is_sure, is_fresh, has_markers, has_sizes, at_root, saw_root, follows_unfinished;
-	unsigned long long cut_line, foreign_line;
+	bool is_sure, is_fresh, has_markers, has_sizes, has_addresses;
+	bool at_end, saw_root, follows_unfinished;
+	unsigned long long name_line, cut_line, foreign_line;
 };
 
 bool trace_read_frame(struct fold *fold, struct trace *trace, const struct line *line,
@@ -88,7 +92,7 @@ bool is_trace_header(struct text text, struct text *lead);
 bool is_task(struct text text, struct text *comm);
 bool is_banner(struct text text, struct text *comm);
 bool begins_dump(struct text text);
-bool is_foreign(struct text text);
+bool is_foreign(struct text text, bool after_task);
 bool is_heading(struct text text);
 bool is_loss(struct text text);
 bool is_prompt(struct text lead, size_t gap);

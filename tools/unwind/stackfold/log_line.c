@@ -6,7 +6,7 @@
 
 #define REPEATED	"message repeated "
 
-/* Mailers wrap at 72 columns or so. The first half of a line is between these. */
+/* Mailers wrap at 72 columns or so. The length of a first half is between these. */
 #define MIN_WRAP	60
 #define MAX_WRAP	200
 
@@ -34,21 +34,41 @@ static bool may_be_second_half(const struct mender *mender, const struct line *l
 }
 
 /* Most second halves are noise, and need no mending. These would be misread. */
-static bool is_second_half(const struct mender *mender, const struct line *line)
+static bool is_second_half(struct fold *fold, const struct mender *mender, const struct line *line)
 {
 	struct text text = without_quotes(line->text), rest = text;
+	struct text last = buffer_text(&mender->last);
 	struct symbol symbol;
 
 	if (!mender->last_was_noise || !may_be_second_half(mender, line))
 		return false;
-	if (is_source_place(text) || is(text, "[inline]") || starts(text, "state:") ||
+	if (is_source_place(text) || starts(text, "[inline]") || starts(text, "state:") ||
 	    (find(text, "Comm: ") && !find(text, "CPU: ")))
 		return true;
 
 	/* The first two words are enough to tell a function. */
 	eat_word(&rest);
 	text.end = eat_word(&rest).end;
-	return mender->has_margin && find_symbol(text, &symbol) && symbol.name.start == text.start;
+	if (!mender->has_margin || !find_symbol(text, &symbol) || symbol.name.start != text.start)
+		return false;
+	/* The name itself may be what was broken. */
+	if (chop_cut_frame(&last) && empty(strip_prefixes(last)))
+		fail_at(fold, fold->line - 1 - line->blanks_before, CUT_SHORT);
+	return true;
+}
+
+/* The frame on the line before has been read, and @line may hold what it lacked. */
+static bool is_end_of_frame(struct fold *fold, const struct mender *mender, const struct line *line)
+{
+	struct text last = buffer_text(&mender->last), text = without_quotes(line->text);
+
+	if (mender->last_was_noise || !may_be_second_half(mender, line))
+		return false;
+	if (fold->modules && find(last, "+0x") && eat(&text, "[") && !empty(text) &&
+	    islower((unsigned char)*text.start) && same(first_word(text), text))
+		fail(fold, "the module of a frame is wrapped onto this line");
+	/* A terminal wraps anywhere, and "0x40" after "name+0x1c/" is no frame. */
+	return ends(last, "/") || ends(last, "/=");
 }
 
 /*
@@ -60,7 +80,7 @@ static unsigned long long read_repeats(struct fold *fold, struct mender *mender,
 {
 	struct text times, rest = text;
 
-	/* The end of the line is quicker to check: "]", "times", "time" or "---". */
+	/* To spare most lines the search: a notice ends in "]", "times", "time" or "---". */
 	if (!strchr("]se-", text.end[-1]) || !eat_through(&rest, REPEATED))
 		return 0;
 	text.end = rest.start - strlen(REPEATED);
@@ -84,12 +104,10 @@ unsigned long long mend_line(struct fold *fold, struct mender *mender, struct li
 {
 	unsigned long long times;
 
-	/* A terminal wraps anywhere, and "0x40" after "name+0x1c/" is no frame. */
-	if (!mender->last_was_noise && ends(buffer_text(&mender->last), "/") &&
-	    may_be_second_half(mender, line))
+	if (is_end_of_frame(fold, mender, line))
 		return 0;
-
-	if (mender->is_unfinished || is_second_half(mender, line)) {
+	line->is_joined = mender->is_unfinished || is_second_half(fold, mender, line);
+	if (line->is_joined) {
 		buffer_set(&mender->joined, buffer_text(&mender->last));
 		buffer_add(&mender->joined, text_of(" "));
 		buffer_add(&mender->joined, without_quotes(line->text));

@@ -128,10 +128,15 @@ static FILE *opened(FILE *file, const char *name)
 
 static void close_input(const struct fold *fold, FILE *file, const char *name)
 {
-	if (*fold->error) {
-		fprintf(stderr, "%s:%llu: %s\n", name, fold->error_line, fold->error);
+	if (fold->error.line) {
+		fprintf(stderr, "%s:%llu: %s\n", name, fold->error.line, fold->error.text);
 		exit(EXIT_FAILURE);
 	}
+	for (size_t i = 0; i < fold->nr_notes && i < MAX_NOTES; i++)
+		fprintf(stderr, "%s:%llu: note: %s\n", name, fold->notes[i].line,
+			fold->notes[i].text);
+	if (fold->nr_notes > MAX_NOTES)
+		warnx("%s: %llu more notes", name, fold->nr_notes - MAX_NOTES);
 	if (file != stdin)
 		fclose(file);
 }
@@ -151,10 +156,8 @@ static void read_file(struct fold *fold, const char *name)
 {
 	FILE *file = strcmp(name, "-") ? opened(fopen(name, "r"), name) : stdin;
 
-	fold->name = file == stdin ? "<stdin>" : name;
-	fold->notes = stderr;
 	fold_file(fold, file);
-	close_input(fold, file, fold->name);
+	close_input(fold, file, file == stdin ? "<stdin>" : name);
 }
 
 static void report_events(const struct fold *fold)

@@ -60,7 +60,7 @@ static unsigned long long parse_time(struct fold *fold, struct text time)
 }
 
 /* The task @tid runs again. */
-void off_cpu_resume(struct fold *fold, struct text time, struct text tid)
+static void resume(struct fold *fold, struct text time, struct text tid)
 {
 	unsigned long long now = parse_time(fold, time);
 	struct wait *wait = wait_of(fold, tid);
@@ -80,6 +80,15 @@ void off_cpu_resume(struct fold *fold, struct text time, struct text tid)
 	}
 	stack_free(&wait->stack);
 	*wait = (struct wait){ .pid = wait->pid };
+}
+
+/* For PERF_RECORD_SWITCH */
+void off_cpu_switch_in(struct fold *fold, struct text time, struct text tid)
+{
+	if (fold->waits.tids_differ)
+		fail(fold, "the samples' tid is not sched_switch's prev_pid: %s",
+		     "print tid with -F, and record outside any PID namespace");
+	resume(fold, time, tid);
 }
 
 /* "prev_pid=12" as the kernel prints it, or "sh:12 [120]" as libtraceevent's plugin does */
@@ -109,28 +118,31 @@ struct stack *off_cpu_switch(struct fold *fold, struct text time, struct text ti
 			     struct text fields)
 {
 	const char *arrow = find(fields, " ==> ");
+	struct text prev = span(fields.start, arrow ?: fields.end);
+	struct text next = span(prev.end, fields.end), pid = pid_in(prev, " prev_pid=");
 	struct wait *wait;
 
 	fold->waits.switches++;
-	if (arrow) {
-		struct text prev = span(fields.start, arrow);
-		struct text next = pid_in(span(arrow, fields.end), " next_pid=");
+	if (find(next, " next_prio=") || (find(next, "]") && !find(next, " next_comm=")))
+		resume(fold, time, pid_in(next, " next_pid="));
+	else if (arrow || find(prev, "prev_") || !empty(pid))
+		fail(fold, CUT_SHORT);
+	else
+		pid = tid;
+	fold->waits.tids_differ |= is_number(tid) && !same(tid, pid);
 
-		if (empty(next))
-			fail(fold, CUT_SHORT);
-		off_cpu_resume(fold, time, next);
-		if (ends(prev, "X") || ends(prev, "Z"))
-			return NULL;
-		tid = pid_in(prev, " prev_pid=");
-	}
-	if (!is_number(tid))
+	if (!is_number(pid)) {
 		fail(fold, "--off-cpu needs the fields of sched_switch, or the task's tid");
-	if (!is_number(tid) || is(tid, "0"))
+		return NULL;
+	}
+	if (is(pid, "0"))
 		return NULL;
 
-	wait = wait_of(fold, tid);
+	wait = wait_of(fold, pid);
 	fold->waits.lost += wait->is_open;
-	wait->is_open = true;
+	wait->is_open = !arrow || (!ends(prev, "X") && !ends(prev, "Z"));
+	if (!wait->is_open)
+		return NULL;
 	wait->start_ns = parse_time(fold, time);
 	wait->gaps = fold->waits.gaps;
 	stack_clear(&wait->stack);
@@ -158,6 +170,8 @@ void off_cpu_end(struct fold *fold)
 	else if (waits->lost)
 		remark(fold, "counted %llu waits, and left out %llu whose end was not recorded",
 		       waits->ended, waits->lost);
+	if (waits->gaps)
+		remark(fold, "the recording has lost events, so waits may be missing or too long");
 	tdestroy(waits->by_pid, free_wait);
 	*waits = (struct waits){};
 }

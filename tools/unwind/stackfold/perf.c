@@ -3,7 +3,8 @@
 #include "perf_line.h"
 #include "stackfold.h"
 
-#define NOT_PERF	"expected a frame, or the first line of a perf sample"
+#define NOT_PERF	"expected a frame or a perf sample: is the line cut short, wrapped or prefixed?"
+#define MIN_DUMP_DIGITS	8
 
 /* What begins a sample. The first one shows it. */
 enum layout {
@@ -27,7 +28,11 @@ struct perf {
 	/* A line that was cut short lacks the fields that the others have. */
 	unsigned int nr_with_dso, nr_without_dso;
 	bool last_had_dso;
-	unsigned long long line_without_dso, line_without_event;
+	unsigned long long line_without_dso;
+
+	/* With no headers, perf puts two blank lines between samples. */
+	bool has_callers;
+	unsigned long long line_after_one_blank;
 
 	unsigned long long notice_line;	/* since the last header */
 };
@@ -76,7 +81,7 @@ static struct stack *read_switch(struct fold *fold, const struct perf_header *he
 	eat_through(&tid, "/");
 	if (starts(header->event, "PERF_RECORD_SWITCH") && starts(header->rest, "IN") &&
 	    is_number(tid))
-		off_cpu_resume(fold, header->time, tid);
+		off_cpu_switch_in(fold, header->time, tid);
 	else if (is(header->event, "PERF_RECORD_LOST"))
 		fold->waits.gaps++;
 	else if (find(header->event, "sched_switch") ||
@@ -111,8 +116,10 @@ static void read_header(struct fold *fold, struct perf *perf, const struct line 
 	perf->open = true;
 	perf->after_frame = false;
 	perf->notice_line = 0;
-	perf->fields = perf->fields ?: fields_of(header);
-	perf->line_without_event = perf->fields & ~fields_of(header) & HAS_EVENT ? fold->line : 0;
+	if (!perf->fields && !starts(header->event, "PERF_RECORD_"))
+		perf->fields = fields_of(header);
+	if (perf->fields & HAS_EVENT && empty(header->event))
+		fail(fold, CUT_SHORT);
 
 	if (fold->off_cpu)
 		perf->stack = read_switch(fold, header);
@@ -127,13 +134,16 @@ static void read_header(struct fold *fold, struct perf *perf, const struct line 
 		add_frame(fold, perf, &frame);
 }
 
-static void read_frame(struct fold *fold, struct perf *perf, const struct perf_frame *frame)
+static void read_frame(struct fold *fold, struct perf *perf, const struct line *line,
+		       const struct perf_frame *frame)
 {
 	if (perf->notice_line)
 		fail_at(fold, perf->notice_line, NOT_PERF);
 	if (!perf->open) {
 		if (perf->layout == BARE_HEADER)
 			fail(fold, "these frames have no header: is every other line blank?");
+		if (perf->layout == BLANK_LINE && line->blanks_before == 1)
+			perf->line_after_one_blank = fold->line;
 		perf->layout = BLANK_LINE;
 		perf->open = true;
 		perf->stack = &perf->own;
@@ -143,12 +153,12 @@ static void read_frame(struct fold *fold, struct perf *perf, const struct perf_f
 		drop_frames(perf);
 	if (perf->stack)
 		add_frame(fold, perf, frame);
+	perf->has_callers |= perf->has_chain;
 	perf->has_chain = true;
 	perf->after_frame = true;
-	perf->line_without_event = 0;
 }
 
-/* Pasting may spoil this layout, but "dd" is both a name and an address. */
+/* A frame exactly as perf lays it out. Any looser test might take the task "dd" for an address. */
 static bool is_surely_frame(const struct line *line, struct perf_frame *frame)
 {
 	return line->indent && perf_parse_frame(line->text, frame) &&
@@ -163,35 +173,32 @@ static bool may_be_frame(const struct line *line, struct perf_frame *frame)
 		(line->indent && line->indent + length(frame->address) != ADDRESS_WIDTH));
 }
 
-/* Does the sample on @line have an ip, laid out as perf does? A dump of words is alike. */
-static bool has_padded_ip(const struct line *line, const struct perf_header *header)
+/* A sample of -F comm,ip,sym or the like, with no call chain. Its fields have exact widths. */
+static bool is_flat_sample(const struct line *line, struct perf_header *header)
 {
 	struct perf_frame frame;
 
-	return perf_find_ip(line, header->rest, &frame) &&
-	       padded_width(line, frame.address) > ADDRESS_WIDTH &&
-	       (!empty(frame.dso) || !is_hex(first_word(frame.name)));
+	if (line->has_tab || !perf_parse_bare_header(line, header) ||
+	    !perf_find_ip(line, header->rest, &frame) ||
+	    padded_width(line, frame.address) <= ADDRESS_WIDTH)
+		return false;
+	if (!empty(header->comm))
+		return line->indent + (header->comm.end - line->text.start) == ADDRESS_WIDTH;
+	return frame.address.start > line->text.start ||
+	       line->indent + length(frame.address) == 1 + ADDRESS_WIDTH;
 }
 
-/* A sample of -F comm,ip,sym or the like, with no call chain. perf pads its comm too. */
-static bool is_flat_sample(const struct line *line, struct perf_header *header)
-{
-	return !line->has_tab && perf_parse_bare_header(line, header) &&
-	       (empty(header->comm) ||
-		line->indent + (header->comm.end - line->text.start) == ADDRESS_WIDTH) &&
-	       has_padded_ip(line, header);
-}
-
-/* A name, a pid, and then nothing but numbers */
-static bool is_cut_header(const struct line *line)
+/* Unlike a notice, it has an address, or is a name and a pid with at most one word after. */
+static bool is_spoilt_sample(const struct line *line)
 {
 	struct perf_header header;
 	struct line start = *line;
 
-	if (!perf_parse_bare_header(&start, &header) || empty(header.pid))
-		chop_word(&start.text);
-	return perf_parse_bare_header(&start, &header) && !empty(header.pid) &&
-	       empty(header.event) && !empty(header.comm);
+	for (int i = 0; i < 2; i++, chop_word(&start.text))
+		if (perf_parse_bare_header(&start, &header) && !empty(header.comm) &&
+		    !empty(header.pid) && empty(header.event))
+			return true;
+	return !empty(perf_find_address(line, line->text));
 }
 
 /*
@@ -215,63 +222,69 @@ static bool read_other(struct fold *fold, struct perf *perf, const struct line *
 		return false;
 	}
 
-	if (perf->layout == NO_SAMPLE_YET || perf->layout == BARE_HEADER) {
-		if (perf_parse_bare_header(line, &header) &&
-		    (perf->layout == NO_SAMPLE_YET || fields_of(&header) == perf->fields)) {
-			perf->layout = BARE_HEADER;
-			read_header(fold, perf, line, &header);
-			return true;
-		}
+	if (perf->layout == NO_SAMPLE_YET && perf_parse_bare_header(line, &header)) {
+		perf->layout = BARE_HEADER;
+		read_header(fold, perf, line, &header);
+		return true;
 	}
 
-	if (line->unterminated || is_cut_header(line))
-		fail(fold, NOT_PERF ": is the line cut short?");
-	if (perf->after_frame || (perf->stack && !perf->stack->depth && !line->after_blank))
-		fail(fold, NOT_PERF ": %s", "is the line wrapped, or has it an unknown prefix?");
+	if (line->unterminated || is_spoilt_sample(line) || perf->after_frame ||
+	    (perf->stack && !perf->stack->depth && !line->blanks_before))
+		fail(fold, NOT_PERF);
 	perf->notice_line = perf->notice_line ?: fold->line;
 	return false;
 }
 
-/* Or the end of a block in Markdown */
+/* perf's own comments, the fence of a block in Markdown, and side-band events with no time */
 static bool is_comment(struct text text)
 {
-	return starts(text, "#") || is(text, "```");
+	return is(text, "```") || starts(text, "# ") ||
+	       ((starts(text, "#") || find(text, "PERF_RECORD_")) && empty(perf_find_time(text)));
 }
 
-/* " ilen: 3 insn: 48 8b 13" after a call chain has the form of a header with no time. */
-static bool is_header(const struct perf *perf, const struct line *line, struct perf_header *header)
+static bool is_header(struct perf *perf, const struct line *line, struct perf_header *header)
 {
-	return perf_parse_header(line, header) &&
-	       (!empty(header->time) || !(line->has_tab || (line->indent && perf->after_frame)));
+	/* " ilen: 3 insn: 48 8b 13" after a call chain has the form of a header with no time. */
+	bool may_be_trailer = line->has_tab || (line->indent && perf->after_frame);
+
+	if (perf->layout == EACH_LINE && is_flat_sample(line, header))
+		return true;
+	if (perf->layout == BARE_HEADER && !may_be_trailer &&
+	    perf_parse_bare_header(line, header) && fields_of(header) == perf->fields)
+		return true;
+
+	if (perf_parse_header(line, header) && (!empty(header->time) || !may_be_trailer)) {
+		perf->layout = HEADER;
+		return true;
+	}
+	if (perf->layout != NO_SAMPLE_YET || !is_flat_sample(line, header))
+		return false;
+	perf->layout = EACH_LINE;
+	return true;
 }
 
 static bool perf_read(struct fold *fold, void *state, const struct line *line)
 {
-	bool may_be_flat, chain_comes;
 	struct perf *perf = state;
+	enum layout layout = perf->layout;
+	bool has_chains = layout != NO_SAMPLE_YET && layout != EACH_LINE;
 	struct perf_header header;
 	struct perf_frame frame;
 
-	may_be_flat = perf->layout == NO_SAMPLE_YET || perf->layout == EACH_LINE;
-	chain_comes = line->has_tab || !may_be_flat;
-	if (chain_comes && is_surely_frame(line, &frame)) {
-		read_frame(fold, perf, &frame);
+	if ((has_chains || line->has_tab) && is_surely_frame(line, &frame)) {
+		read_frame(fold, perf, line, &frame);
 	} else if (empty(line->text)) {
 		perf->after_frame = false;
-		if (perf->layout != HEADER)
+		if (layout != HEADER)
 			finish(fold, perf);
-	} else if (is_comment(line->text) || starts(line->text, "PERF_RECORD_")) {
+	} else if (is_comment(line->text)) {
 		return false;
 	} else if (is_header(perf, line, &header)) {
-		if (perf->layout == BLANK_LINE)
+		if (layout == BLANK_LINE)
 			fail(fold, "the frames before have no header: is the start missing?");
-		perf->layout = HEADER;
 		read_header(fold, perf, line, &header);
-	} else if (may_be_flat && is_flat_sample(line, &header)) {
-		perf->layout = EACH_LINE;
-		read_header(fold, perf, line, &header);
-	} else if (chain_comes && perf->layout != BARE_HEADER && may_be_frame(line, &frame)) {
-		read_frame(fold, perf, &frame);
+	} else if ((layout == HEADER || layout == BLANK_LINE) && may_be_frame(line, &frame)) {
+		read_frame(fold, perf, line, &frame);
 	} else {
 		return read_other(fold, perf, line);
 	}
@@ -284,8 +297,8 @@ static void perf_end(struct fold *fold, void *state)
 
 	if (perf->nr_without_dso && perf->last_had_dso)
 		fail_at(fold, perf->line_without_dso, CUT_SHORT);
-	if (perf->line_without_event)
-		fail_at(fold, perf->line_without_event, CUT_SHORT);
+	if (perf->line_after_one_blank && !perf->has_callers)
+		fail_at(fold, perf->line_after_one_blank, DOUBLE_SPACED);
 	finish(fold, perf);
 	stack_free(&perf->own);
 }
@@ -294,7 +307,7 @@ static bool is_surely_header(const struct line *line)
 {
 	struct perf_header header;
 
-	return !starts(line->text, "#") && !empty(perf_find_time(line->text)) &&
+	return !starts(line->text, "# ") && !empty(perf_find_time(line->text)) &&
 	       perf_parse_header(line, &header) && !empty(header.pid) && !empty(header.event);
 }
 
@@ -302,11 +315,15 @@ static bool is_surely_header(const struct line *line)
 static bool has_ip(const struct line *line)
 {
 	struct perf_header header;
+	struct perf_frame frame;
 
-	if (empty(perf_find_address(line, line->text)))
+	if (empty(perf_find_address(line, line->text)) ||
+	    (!perf_parse_header(line, &header) && !is_flat_sample(line, &header)))
 		return false;
-	return perf_parse_header(line, &header) ? has_padded_ip(line, &header) :
-						  is_flat_sample(line, &header);
+	/* In a dump of memory, another word follows. */
+	return perf_find_ip(line, header.rest, &frame) &&
+	       padded_width(line, frame.address) > ADDRESS_WIDTH &&
+	       (length(frame.name) < MIN_DUMP_DIGITS || !is_hex(first_word(frame.name)));
 }
 
 /* Whether @before is the header of a sample is known only if a frame follows. */
@@ -317,7 +334,7 @@ static bool perf_begins_before(const struct line *line, const struct line *befor
 	if (is_surely_header(line) || is_comment(before->text))
 		return false;
 	return perf_parse_header(before, &header) || has_ip(before) ||
-	       (!line->after_blank && perf_parse_bare_header(before, &header));
+	       (!line->blanks_before && perf_parse_bare_header(before, &header));
 }
 
 static bool perf_probe(const struct line *line, const struct line *before)

@@ -13,10 +13,15 @@
 #define TIME_WIDTH		14
 
 /* These fields are padded on the right. */
-#define TID_WIDTH		7
+#define MIN_TID_WIDTH		5
 #define MISC_WIDTH		5
 
+#define SAMPLE_MISC		"KUHGg"
+#define SIDE_BAND_MISC		"MESp"
+
 #define MAX_COMM		15
+/* A name that is all hexadecimal digits, such as "dd" or "cc1", is shorter than an address. */
+#define MAX_HEX_COMM		7
 
 /* The first word of @text that is like "4.500000:", or nothing */
 struct text perf_find_time(struct text text)
@@ -51,7 +56,7 @@ static bool is_pid(struct text word)
 static bool is_misc(struct text word)
 {
 	for (const char *at = word.start; at < word.end; at++)
-		if (!isalpha((unsigned char)*at) || !strchr("KUHGgMESp", *at))
+		if (!isalpha((unsigned char)*at) || !strchr(SAMPLE_MISC SIDE_BAND_MISC, *at))
 			return false;
 	return !empty(word) && length(word) <= MISC_WIDTH;
 }
@@ -81,8 +86,10 @@ static bool is_surely_misc(const struct line *line, struct text text, struct tex
 {
 	struct text before = step_back(&text, word), after = span(word.end, line->text.end);
 
-	return is_pid(before) || is_cpu(before) || empty(after) ||
-	       trim(after).start - word.start > MISC_WIDTH;
+	if (is_pid(before) || is_cpu(before))
+		return true;
+	return strchr(SAMPLE_MISC, *word.start) &&
+	       (empty(after) || trim(after).start - word.start > MISC_WIDTH);
 }
 
 /* --latency prints the CPU without brackets. */
@@ -184,12 +191,14 @@ static bool parse_untimed(const struct line *line, struct text text, struct perf
 /* Empty @header, and return @line without the "VM: 12 VCPU:003" of a guest. */
 static struct text begin_header(const struct line *line, struct perf_header *header)
 {
-	struct text text = line->text, none = text_of("");
+	struct text rest, text = line->text, none = text_of("");
 
 	*header = (struct perf_header){ none, none, none, none, none, span(text.end, text.end) };
-	if (eat(&text, "VM:")) {
-		text = trim(text);
-		eat_word(&text);
+	rest = text;
+	if (eat(&rest, "VM:")) {
+		rest = trim(rest);
+		if (is_number(eat_word(&rest)))
+			text = rest;
 	}
 	if (starts(text, "VCPU:"))
 		eat_word(&text);
@@ -209,9 +218,21 @@ static size_t right_padding(struct text word)
 {
 	const char *slash = is_pid(word) ? find(word, "/") : NULL;
 	size_t used = slash ? (size_t)(word.end - slash - 1) : length(word);
-	size_t width = slash ? TID_WIDTH : is_misc(word) ? MISC_WIDTH : 0;
+	size_t width = slash ? MIN_TID_WIDTH : is_misc(word) ? MISC_WIDTH : 0;
 
 	return width > used ? width - used : 0;
+}
+
+/* Is @word, the first of @line, part of a task's name that looks like an address or an event? */
+static bool is_odd_comm(const struct line *line, struct text word, struct text next)
+{
+	if (!isalpha((unsigned char)*word.start))
+		return false;
+	/* "tmux: server" */
+	if (ends(word, ":"))
+		return find(word, ":") == word.end - 1 && next.start == word.end + 1 &&
+		       !is_hex(next);
+	return length(word) <= MAX_HEX_COMM && line->indent + length(word) == ADDRESS_WIDTH;
 }
 
 /* Any other header might be any text. Return false if it is too long to be one. */
@@ -220,6 +241,9 @@ bool perf_parse_bare_header(const struct line *line, struct perf_header *header)
 	struct text text = begin_header(line, header), rest = text;
 	size_t padding = 0;
 
+	eat_word(&rest);
+	if (empty(text) || !is_odd_comm(line, first_word(text), first_word(rest)))
+		rest = text;
 	while (!empty(rest)) {
 		struct text after = rest, word = eat_word(&after);
 

@@ -148,24 +148,28 @@ struct line without_prefixes(struct line line)
 }
 
 /* A token is a mark of punctuation, or 'a' for any run of letters and digits. */
+static char token_of(char c)
+{
+	/* grep puts ":" before a line that matches, and "-" before those near it. */
+	return isalnum((unsigned char)c) ? 'a' : c == '-' ? ':' : c;
+}
+
 static char eat_token(struct text *text)
 {
-	char token = isalnum((unsigned char)*text->start) ? 'a' : *text->start;
+	char token = token_of(*text->start++);
 
-	do {
+	while (token == 'a' && !empty(*text) && token_of(*text->start) == 'a')
 		text->start++;
-	} while (token == 'a' && !empty(*text) && isalnum((unsigned char)*text->start));
 	*text = trim(*text);
 	return token;
 }
 
 static char chop_token(struct text *text)
 {
-	char token = isalnum((unsigned char)text->end[-1]) ? 'a' : text->end[-1];
+	char token = token_of(*--text->end);
 
-	do {
+	while (token == 'a' && !empty(*text) && token_of(text->end[-1]) == 'a')
 		text->end--;
-	} while (token == 'a' && !empty(*text) && isalnum((unsigned char)text->end[-1]));
 	*text = trim(*text);
 	return token;
 }

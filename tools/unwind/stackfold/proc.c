@@ -11,7 +11,6 @@
 
 #include "log.h"
 
-#define USER_MARK	"[<u>]"
 /* The kernel shows no more. */
 #define MAX_PROC_DEPTH	64
 
@@ -58,6 +57,10 @@ static void read_kernel_frame(struct fold *fold, struct proc *proc, struct text 
 
 	if (!is(text, "(hidden)") && (!find_symbol(text, &symbol) || symbol.is_cut))
 		fail(fold, CUT_SHORT);
+
+	/* Older kernels end a stack with this. */
+	if (is(text, "0xffffffffffffffff"))
+		return proc_finish(fold, proc);
 
 	if (begins_stack(proc, lead, symbol.name)) {
 		proc_finish(fold, proc);
@@ -139,7 +142,7 @@ bool proc_read(struct fold *fold, struct proc *proc, struct text text)
 				  trim(rest));
 		return true;
 	}
-	if (proc->part >= PROC_VERDICT && eat_through(&rest, USER_MARK)) {
+	if (proc->part >= PROC_VERDICT && eat_through(&rest, PROC_USER_MARK)) {
 		read_user_frame(fold, proc, trim(rest));
 		return true;
 	}
@@ -153,8 +156,9 @@ bool proc_read(struct fold *fold, struct proc *proc, struct text text)
 	if (starts(text, "[<"))
 		fail(fold, CUT_SHORT);
 	/* A heading parts two stacks, but a message from a log may come within one. */
-	if (proc->part == PROC_KERNEL && (proc->at_root || proc->at_entry ||
-					  same(strip_prefixes(text), text)))
+	if (proc->part == PROC_KERNEL &&
+	    (proc->at_root || proc->at_entry ||
+	     same(strip_prefixes(text), trim(without_quotes(text)))))
 		proc_finish(fold, proc);
 	return false;
 }

@@ -5,12 +5,13 @@
 #include "stackfold.h"
 
 [[gnu::format(printf, 3, 0)]]
-static void keep_first(struct fold *fold, unsigned long long line, const char *fmt, va_list args)
+static void keep_first(struct message *message, unsigned long long line, const char *fmt,
+		       va_list args)
 {
-	if (*fold->error)
+	if (message->line)
 		return;
-	vsnprintf(fold->error, sizeof(fold->error), fmt, args);
-	fold->error_line = line;
+	vsnprintf(message->text, sizeof(message->text), fmt, args);
+	message->line = line;
 }
 
 /* The first failure is kept, and ends the input. Callers need not unwind. */
@@ -19,7 +20,7 @@ void fail_at(struct fold *fold, unsigned long long line, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	keep_first(fold, line, fmt, args);
+	keep_first(&fold->error, line, fmt, args);
 	va_end(args);
 }
 
@@ -28,7 +29,7 @@ void fail(struct fold *fold, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	keep_first(fold, fold->line, fmt, args);
+	keep_first(&fold->error, fold->line, fmt, args);
 	va_end(args);
 }
 
@@ -37,13 +38,11 @@ void remark(struct fold *fold, const char *fmt, ...)
 {
 	va_list args;
 
-	if (!fold->notes || *fold->error)
+	if (fold->nr_notes++ >= MAX_NOTES)
 		return;
-	fprintf(fold->notes, "%s:%llu: note: ", fold->name, fold->line);
 	va_start(args, fmt);
-	vfprintf(fold->notes, fmt, args);
+	keep_first(&fold->notes[fold->nr_notes - 1], fold->line, fmt, args);
 	va_end(args);
-	putc('\n', fold->notes);
 }
 
 /* @digits must be digits of @base. */

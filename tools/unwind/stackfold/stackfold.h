@@ -15,9 +15,13 @@
 /* Twice the frames that fit into an overflowed kernel stack of 64 KiB. */
 #define MAX_DEPTH	8192
 
+/* For one file. Any more are only counted. */
+#define MAX_NOTES	10
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 
 #define CUT_SHORT	"the line is cut short, or wrapped"
+#define DOUBLE_SPACED	"every stack has one frame: is every other line blank?"
 
 struct buffer {
 	char *bytes;
@@ -45,12 +49,18 @@ struct event_choice {
 	unsigned long long left_out;
 };
 
+struct message {
+	unsigned long long line;	/* or 0 if there is no message */
+	char text[200];
+};
+
 /* For --off-cpu */
 struct waits {
 	void *by_pid;			/* for tsearch() */
 	unsigned long long switches;	/* that were read */
 	unsigned long long gaps;	/* places where the recording has lost events */
 	unsigned long long ended, lost;
+	bool tids_differ;		/* perf has printed another number than the tracepoint */
 };
 
 struct fold {
@@ -59,19 +69,18 @@ struct fold {
 	enum comm_option comm;
 	bool mark_kernel, modules, off_cpu;
 	const char *event, *value;
-	FILE *notes;			/* or NULL to drop them */
 
 	/* Results */
 	struct counts counts;
 	struct event_choice events[NR_EVENT_KINDS];
-	char error[200];
-	unsigned long long error_line;
+	struct message error;
 
 	/* The file being read */
-	const char *name;
 	const struct format *format;
 	unsigned long long line;
 	bool found_stack;
+	struct message notes[MAX_NOTES];
+	unsigned long long nr_notes;
 	struct waits waits;
 	struct buffer key;
 };
@@ -79,9 +88,10 @@ struct fold {
 struct line {
 	struct text text;	/* trimmed */
 	size_t indent;
+	size_t blanks_before;	/* blank lines */
 	bool has_tab;		/* the indent begins with one */
-	bool after_blank;	/* the line before it was blank */
 	bool had_prefix;	/* which fold.c has taken off */
+	bool is_joined;		/* log_line.c has made it of two halves */
 	bool unterminated;	/* the file ends here, with no newline */
 };
 
@@ -140,7 +150,7 @@ bool input_line(struct fold *fold, struct input *input, struct line *line);
 /* off_cpu.c */
 struct stack *off_cpu_switch(struct fold *fold, struct text time, struct text tid,
 			     struct text fields);
-void off_cpu_resume(struct fold *fold, struct text time, struct text tid);
+void off_cpu_switch_in(struct fold *fold, struct text time, struct text tid);
 void off_cpu_end(struct fold *fold);
 
 /* palette.c */

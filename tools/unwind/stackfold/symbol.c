@@ -32,7 +32,7 @@ bool is_source_place(struct text text)
 {
 	struct text place = eat_word(&text);
 
-	if (!starts(place, "(") && !is(text, "[inline]"))
+	if (!starts(place, "(") && !starts(text, "[inline]"))
 		return false;
 	return find(place, ".c:") || find(place, ".h:") || find(place, ".S:") ||
 	       find(place, ".rs:") || find(place, "??:") || find(place, ":?");
@@ -65,7 +65,7 @@ static bool split_at_source(struct text *line, struct symbol *symbol)
 	struct text rest = *line;
 	const char *close;
 
-	if (!find(rest, " (") && !ends(rest, "[inline]"))
+	if (!find(rest, " (") && !find(rest, "[inline]"))
 		return false;
 	do {
 		eat_word(&rest);
@@ -77,8 +77,8 @@ static bool split_at_source(struct text *line, struct symbol *symbol)
 	if (!starts(rest, "("))
 		return true;
 	close = memrchr(rest.start, ')', length(rest));
-	symbol->is_cut = !close;
-	rest = trim(span(close ? close + 1 : rest.end, rest.end));
+	symbol->is_cut = !close || last_group(span(rest.start, close + 1)) != rest.start;
+	rest = trim(span(symbol->is_cut ? rest.end : close + 1, rest.end));
 	symbol->module = starts(rest, "[") ? module_in(rest) : eat_word(&rest);
 	return true;
 }
@@ -94,7 +94,7 @@ static bool split_after_address(struct text *line, struct symbol *symbol)
 	}
 	*line = trim(rest);
 	rest = *line;
-	return is_address(chop_name(&rest));
+	return is_address(chop_name(&rest)) && !ends(rest, ":") && !ends(rest, "=");
 }
 
 /* Find the function that @line names, wherever on the line that is. */
@@ -118,6 +118,9 @@ bool find_symbol(struct text line, struct symbol *symbol)
 		line.end = symbol->start;
 	}
 	symbol->lead = trim(line);
+	/* Before Linux 4.10, x86 had "<IRQ>" or "<EOI>" on the line of a frame. */
+	if (!empty(symbol->address) && ends(symbol->lead, ">") && find(symbol->lead, " <"))
+		chop_word(&symbol->lead);
 	return !empty(symbol->name);
 }
 
@@ -140,7 +143,7 @@ bool is_kernel_entry(struct text name)
 {
 	static const char * const entries[] = {
 		"asm_exc_", "asm_sysvec_", "asm_common_interrupt",
-		"tlb_do_page_fault_", "except_vec_vi",
+		"tlb_do_page_fault_", "except_vec_vi", "work_resched",
 	};
 
 	return starts_any(name, entries, ARRAY_SIZE(entries));

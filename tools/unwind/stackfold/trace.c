@@ -13,10 +13,13 @@
 
 void trace_finish(struct fold *fold, struct trace *trace)
 {
-	if (trace->cut_line)
-		fail_at(fold, trace->cut_line, CUT_SHORT);
+	if (trace->name_line || trace->cut_line)
+		fail_at(fold, trace->name_line ?: trace->cut_line, CUT_SHORT);
 	if (trace->foreign_line)
 		fail_at(fold, trace->foreign_line, FOREIGN ", or its prefixes are not all alike");
+	if (trace->phase == TRACE_FRAMES && trace->has_markers && !trace->at_end &&
+	    !trace->stack.verdict.used)
+		remark(fold, "the trace before this has no </TASK>, so it may be cut short");
 	if (trace->is_sure)
 		stack_count(fold, &trace->stack, 1);
 	stack_drop_frames(&trace->stack);
@@ -28,7 +31,7 @@ void trace_finish(struct fold *fold, struct trace *trace)
 static void interrupt(struct fold *fold, struct trace *trace)
 {
 	if (trace->is_sure)
-		trace->follows_unfinished = trace->phase == TRACE_FRAMES && !trace->at_root;
+		trace->follows_unfinished = trace->phase == TRACE_FRAMES && !trace->at_end;
 	trace_finish(fold, trace);
 }
 
@@ -84,18 +87,34 @@ static void add_pc(struct fold *fold, struct trace *trace, struct text text)
 		stack_add_kernel(fold, &trace->stack, symbol.name, symbol.module);
 }
 
+static void end_frames(struct trace *trace)
+{
+	trace->phase = TRACE_ENDED;
+	trace->pc.used = 0;
+}
+
 /*
  * x86 shows an interrupted PC only among its registers, before the trace or
  * within. arm64 and MIPS repeat theirs as a frame, so "pc :" and "epc" are noise.
  */
 static void read_rip(struct fold *fold, struct trace *trace, struct text text)
 {
+	struct text pc = buffer_text(&trace->pc), rip = rip_in(text);
 	struct symbol symbol;
-	bool in_kernel = parse_rip(fold, rip_in(text), &symbol);
+	bool in_kernel = parse_rip(fold, rip, &symbol);
+
+	if (trace->phase == TRACE_FRAMES && trace->at_end && !trace->has_markers)
+		end_frames(trace);
 
 	if (trace->phase != TRACE_FRAMES || !trace->is_sure) {
-		buffer_set(&trace->pc, in_kernel ? text : text_of(""));
-	} else if (in_kernel && !same(rip_in(text), rip_in(buffer_text(&trace->pc)))) {
+		/* syzkaller has a line for each function that is inlined there. */
+		if (!in_kernel || !ends(pc, "[inline]\n") || trace->pc.used > MAX_LINE)
+			trace->pc.used = 0;
+		if (in_kernel) {
+			buffer_add(&trace->pc, text);
+			buffer_add(&trace->pc, text_of("\n"));
+		}
+	} else if (in_kernel && !memmem(pc.start, length(pc), rip.start, length(rip))) {
 		add_pc(fold, trace, text);
 		trace->pc.used = 0;
 	}
@@ -104,6 +123,8 @@ static void read_rip(struct fold *fold, struct trace *trace, struct text text)
 static void begin_trace(struct fold *fold, struct trace *trace, const struct line *line,
 			struct text lead)
 {
+	struct text pc = buffer_text(&trace->pc);
+
 	if (trace->phase != TRACE_TASK)
 		interrupt(fold, trace);
 	trace->phase = TRACE_FRAMES;
@@ -113,9 +134,11 @@ static void begin_trace(struct fold *fold, struct trace *trace, const struct lin
 	trace->is_fresh = true;
 	trace->has_markers = false;
 	trace->has_sizes = false;
-	trace->at_root = false;
+	trace->at_end = false;
 	trace->saw_root = false;
-	add_pc(fold, trace, buffer_text(&trace->pc));
+	trace->has_addresses = false;
+	for (const char *end; (end = find(pc, "\n")); pc.start = end + 1)
+		add_pc(fold, trace, span(pc.start, end));
 }
 
 /* "no-cfi): no CFI for ..." */
@@ -138,16 +161,35 @@ static void add_frame(struct fold *fold, struct trace *trace, const struct symbo
 	bool is_cut = symbol->is_cut ||
 		      (trace->has_sizes && symbol->has_offset && !symbol->has_size);
 
-	trace->at_root = is_kernel_root(symbol->name);
-	if (trace->at_root && trace->saw_root && trace->follows_unfinished &&
+	trace->at_end = is_kernel_root(symbol->name);
+	if (trace->at_end && trace->saw_root && trace->follows_unfinished &&
 	    !is(symbol->name, "ret_from_fork_asm"))
 		fail(fold, MIXED);
-	trace->saw_root |= trace->at_root;
+	trace->saw_root |= trace->at_end;
+	trace->has_addresses |= !empty(symbol->address);
 	trace->has_sizes |= symbol->has_size;
-	/* The name is whole, so nothing is lost if the trace goes on. */
-	trace->cut_line = is_cut && !trace->at_root ? fold->line : 0;
+	/* Only the offset is cut. That does no harm, unless the rest of the trace is gone too. */
+	trace->cut_line = is_cut && !trace->at_end ? fold->line : 0;
 	trace->pc.used = 0;
 	stack_add_kernel(fold, &trace->stack, symbol->name, symbol->module);
+}
+
+/* decode_stacktrace.sh disassembles "Code:" to lines that end in "# 0x2bd95b". */
+static bool is_after_prompt(const struct symbol *symbol)
+{
+	return (!is_address(symbol->name) || find(symbol->lead, "@")) &&
+	       is_prompt(symbol->lead, symbol->start - symbol->lead.end);
+}
+
+/* For a function that is not taken for a frame */
+static void doubt_message(struct fold *fold, struct trace *trace, const struct symbol *symbol)
+{
+	if (!trace->is_sure || trace->at_end || !symbol->has_size || find(symbol->lead, "RIP: "))
+		return;
+	if (trace->is_fresh)
+		trace->foreign_line = fold->line;
+	else if (!trace->lead.used && !ends(symbol->lead, ":") && !trace->foreign_line)
+		remark(fold, "this is left out as another message, but may end in a frame");
 }
 
 /* Return true if @line is a frame of the trace, and then say whether it @has_margin. */
@@ -155,17 +197,19 @@ bool trace_read_frame(struct fold *fold, struct trace *trace, const struct line 
 		      bool *has_margin)
 {
 	struct symbol symbol;
-	size_t gap;
 
+	if (trace->name_line && !line->is_joined)
+		fail_at(fold, trace->name_line, CUT_SHORT);
 	if (trace->phase != TRACE_FRAMES || !find_symbol(line->text, &symbol) ||
-	    is(symbol.address, PROC_MARK))
+	    is(symbol.address, PROC_MARK) || find(symbol.lead, PROC_USER_MARK))
 		return false;
-	/* "ESR:  0x96000004" is no frame after a prompt. */
-	gap = is_address(symbol.name) ? 0 : symbol.start - symbol.lead.end;
-	if (!is_prefix(trace, symbol.lead) && !is_prompt(symbol.lead, gap)) {
-		if (trace->is_fresh && trace->is_sure && symbol.has_size &&
-		    !find(symbol.lead, "RIP: "))
-			trace->foreign_line = fold->line;
+	if (!is_prefix(trace, symbol.lead) && !is_after_prompt(&symbol)) {
+		doubt_message(fold, trace, &symbol);
+		return false;
+	}
+	/* On MIPS, only the frames of a saved stack have no address. */
+	if (trace->has_addresses && empty(symbol.address)) {
+		end_frames(trace);
 		return false;
 	}
 
@@ -173,43 +217,47 @@ bool trace_read_frame(struct fold *fold, struct trace *trace, const struct line 
 	trace->is_sure = true;
 	trace->is_fresh = false;
 	trace->foreign_line = 0;
+	trace->name_line = 0;
 	if (!symbol.is_guess)
 		add_frame(fold, trace, &symbol);
 	return true;
 }
 
-/* A lone name is a frame that lacks its end if it is indented as frames are, or ends the file. */
+/*
+ * A lone name is the start of a frame if it is indented as frames are, or has part of a
+ * source line after it, or ends the file.
+ */
 static bool is_cut_frame(const struct trace *trace, const struct line *line)
 {
 	struct text before = line->text;
 
 	return chop_cut_frame(&before) && is_prefix(trace, trim(before)) &&
-	       (line->unterminated || gap_after(line, trim(before), before.end) == trace->gap + 1);
-}
-
-static void end_frames(struct trace *trace)
-{
-	trace->phase = TRACE_ENDED;
-	trace->pc.used = 0;
+	       (line->unterminated || find(span(before.end, line->text.end), " (") ||
+		gap_after(line, trim(before), before.end) == trace->gap + 1);
 }
 
 static void read_between_frames(struct fold *fold, struct trace *trace, const struct line *line)
 {
 	struct text text = strip_prefixes(line->text);
 
-	if (ends(text, "</TASK>") || find(text, "---[ end ")) {
+	if (ends(text, "</TASK>")) {
 		trace->cut_line = 0;
 		end_frames(trace);
+	} else if (find(text, "---[ end ")) {
+		/* If a frame comes next, this was another CPU's. */
+		trace->cut_line = 0;
+		trace->at_end = true;
+		trace->has_markers = false;
 	} else if (ends(text, "<TASK>")) {
 		trace->has_markers = true;
 		trace->is_sure = true;
-	} else if (trace->at_root) {
+	} else if (trace->at_end) {
 		if (!empty(text) && !trace->has_markers)
 			end_frames(trace);
 	} else if (starts(text, "[<") && !trace->foreign_line) {
 		fail(fold, "no symbol after the address of a frame: " CUT_SHORT);
 	} else if (trace->is_sure && is_cut_frame(trace, line)) {
-		fail(fold, CUT_SHORT);
+		trace->name_line = fold->line;
 	} else if (trace->is_sure && is_loss(text)) {
 		fail(fold, "the log has lost lines in the midst of a trace");
 	} else if (!trace->has_markers && is_heading(line->text) &&
@@ -251,10 +299,12 @@ bool trace_read_other(struct fold *fold, struct trace *trace, const struct line 
 	} else if (eat_through(&text, "unwind: unreliable (")) {
 		read_verdict(fold, trace, text);
 	} else {
-		if (is_foreign(text))
+		if (is_foreign(text, trace->phase == TRACE_TASK))
 			fail(fold, FOREIGN);
 		else if (trace->phase == TRACE_FRAMES)
 			read_between_frames(fold, trace, line);
+		else if (ends(text, ":"))
+			trace->follows_unfinished = false;
 		else if (is_stray(trace, text))
 			fail(fold, MIXED);
 		return ends(text, "TASK>");

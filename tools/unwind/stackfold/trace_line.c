@@ -41,25 +41,32 @@ bool begins_dump(struct text text)
 	struct text part;
 
 	return is_trace_header(text, &part) || is_task(text, &part) || is_banner(text, &part) ||
-	       find(text, "RIP: ") || is_foreign(text);
+	       find(text, "RIP: ") || is_foreign(text, false);
 }
 
 /*
- * The PC of 32-bit x86, or a frame of s390 in parentheses. The other frames of these
- * two look like ours. Those of other architectures are not taken for frames at all.
+ * Is @text from a trace of 32-bit x86, s390, PowerPC or 32-bit Arm? The last may have no
+ * header, and its "caller from name+0x1c/0x40" is told from a message only @after_task.
  */
-bool is_foreign(struct text text)
+bool is_foreign(struct text text, bool after_task)
 {
 	struct symbol symbol;
 
-	return (find(text, "EIP: ") || find(text, "([<")) && find_symbol(text, &symbol) &&
-	       symbol.has_size && (ends(symbol.lead, "EIP:") || ends(symbol.lead, "("));
+	if (ends(text, " (unreliable)") || find(text, ") from [<"))
+		return find(text, "0x");
+	if (!after_task && !find(text, "EIP: ") && !find(text, "([<"))
+		return false;
+	return find_symbol(text, &symbol) && symbol.has_size &&
+	       (ends(symbol.lead, "EIP:") || ends(symbol.lead, "(") || ends(symbol.lead, " from"));
 }
 
 /* KASAN, KFENCE, lockdep and others list stacks that they have saved, under such lines. */
 bool is_heading(struct text text)
 {
-	static const char * const words[] = { " by ", " at:", "}:", "creation", "stack", "trace" };
+	static const char * const words[] = {
+		" by task ", " by interrupt", " by (", " at:", "}:", "Allocated", "Freed",
+		"creation", "kfence-#", "stack:", "trace:", "backtrace (",
+	};
 
 	if (ends(text, ":"))
 		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
@@ -71,13 +78,13 @@ bool is_heading(struct text text)
 /* From printk, and from the journal */
 bool is_loss(struct text text)
 {
-	return ends(text, " printk messages dropped **") ||
+	return ends(text, " printk messages dropped **") || ends(text, " some messages lost.") ||
 	       (ends(text, " kernel messages") && find(text, "Missed "));
 }
 
 /*
- * Does @lead end in a shell's prompt, and perhaps one word that was typed? A prompt such
- * as "login: " is known only by the second of @gap spaces after it, which is a frame's own.
+ * Does @lead end in a shell's prompt, and perhaps one word that was typed? A message may
+ * end as "login: " does, so that needs a @gap of two spaces: its own, and the frame's.
  */
 bool is_prompt(struct text lead, size_t gap)
 {
@@ -100,8 +107,9 @@ bool chop_cut_frame(struct text *text)
 
 	if (starts(word, "(") && !find(word, ")"))
 		word = chop_word(&rest);
-	/* Quoted-printable ends the first half of a line with "=". */
-	chop(&word, "=");
+	/* Quoted-printable marks a line that it breaks with "=", and a pager with ">". */
+	if (!chop(&word, "="))
+		chop(&word, ">");
 	if (!chop(&word, "+0"))
 		chop(&word, "+");
 	if (empty(word) || ends(word, ".") ||
