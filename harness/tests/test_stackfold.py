@@ -15,6 +15,7 @@ import pytest
 
 from . import stack_samples as samples
 from .stackfold import HEADER, as_bytes, each, perf_sample
+from .test_stackfold_tools import OFF_CPU_FORMS, SWITCHES
 from .. import flamegraph
 from ..process import output, step
 from ..settings import CACHE, CHECKOUT
@@ -345,6 +346,9 @@ def test_libfuzzer(tmp_path, capsys):
     (kept / "corpus").mkdir(parents=True, exist_ok=True)
     for name, sample in samples.ALL.items():
         (kept / "corpus" / name).write_text(sample.text)
+    for form in OFF_CPU_FORMS:
+        (kept / "corpus" / form.__name__).write_text(
+            "".join(form(*switch) for switch in SWITCHES))
 
     log = step("Fuzzing stackfold",
                [tmp_path / "fuzz-stackfold", "-timeout=20", "-max_len=2048",

@@ -201,6 +201,7 @@ def test_the_module_of_a_decoded_frame(fold):
     "quoted-printable": ("Call trace:\n vfs_wr=\nite+0x1/0x9\n", 2, "wrapped"),
     "pager": ("Call trace:\n vfs_wr>\n c+0x1/0x9\n", 2, "cut short"),
     "wrapped-source": ("Call Trace:\na (f\ns/a.c:1)\n", 2, "wrapped"),
+    "cut-inline": ("Call Trace:\n a fs/a.h:1 [in\n b+0x1/0x9\n", 2, "cut"),
     "arm-task": ("task:sh state:S\n a from b+0x1/0x9\n", 2, "architecture"),
     "no-header": ("Hello\n a+0x1/0x9\n", 2, "is the start missing"),
     "lost-header": (samples.X86_OOPS.text + " <TASK>\n",

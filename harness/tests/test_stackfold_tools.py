@@ -151,6 +151,7 @@ def by_plugin(time, cpu, old, new, state, name):
         f"t{old}:{old} [120] {state} ==> t{new}:{new} [120]")
 
 
+OFF_CPU_FORMS = by_perf, by_switch_events, by_ftrace, by_plugin
 # Task 1 comes back on another CPU. Task 2 dies, and a new task gets its pid.
 SWITCHES = [(1.0, 0, 1, 2, "S", "sleep"), (1.5, 0, 2, 0, "R+", "preempt"),
             (1.75, 0, 0, 2, "R", "idle"), (2.0, 0, 2, 0, "X", "exit"),
@@ -158,8 +159,7 @@ SWITCHES = [(1.0, 0, 1, 2, "S", "sleep"), (1.5, 0, 2, 0, "R+", "preempt"),
             (5.000007, 1, 2, 1, "D", "outlasts")]
 
 
-@pytest.mark.parametrize("form", [by_perf, by_switch_events, by_ftrace,
-                                  by_plugin])
+@pytest.mark.parametrize("form", OFF_CPU_FORMS)
 def test_off_cpu(run, form):
     text = "".join(form(*switch) for switch in SWITCHES)
     assert run(text, "--off-cpu") == (

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf script: a header for each sample, and then its frames. */
 #include "perf_line.h"
-#include "stackfold.h"
 
 #define NOT_PERF	"expected a frame or a perf sample: is the line cut short, wrapped or prefixed?"
+/* A word in a dump of memory has so many, and a name such as "add" has fewer. */
 #define MIN_DUMP_DIGITS	8
 
 /* What begins a sample. The first one shows it. */

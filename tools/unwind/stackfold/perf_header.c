@@ -218,8 +218,10 @@ static size_t right_padding(struct text word)
 {
 	const char *slash = is_pid(word) ? find(word, "/") : NULL;
 	size_t used = slash ? (size_t)(word.end - slash - 1) : length(word);
-	size_t width = slash ? MIN_TID_WIDTH : is_misc(word) ? MISC_WIDTH : 0;
+	size_t width = slash ? MIN_TID_WIDTH : 0;
 
+	if (is_misc(word) && strchr(SAMPLE_MISC, *word.start))
+		width = MISC_WIDTH;
 	return width > used ? width - used : 0;
 }
 

@@ -105,7 +105,10 @@ bool chop_cut_frame(struct text *text)
 {
 	struct text rest = *text, word = chop_word(&rest);
 
-	if (starts(word, "(") && !find(word, ")"))
+	/* What is left of "[inline]", and of the source line before it */
+	if (starts(word, "[") && !find(word, "]"))
+		word = chop_word(&rest);
+	if ((starts(word, "(") && !find(word, ")")) || (find(word, "/") && !starts(word, "/")))
 		word = chop_word(&rest);
 	/* Quoted-printable marks a line that it breaks with "=", and a pager with ">". */
 	if (!chop(&word, "="))
