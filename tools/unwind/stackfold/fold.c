@@ -138,17 +138,22 @@ static struct line as_read(const struct reader *reader, const struct line *line)
 
 static void read_line(struct fold *fold, struct reader *reader, const struct line *raw)
 {
-	struct line line = as_read(reader, raw);
+	const struct line *line = raw;
 	const struct format *other;
+	struct line stripped;
 
-	if (fold->format->read(fold, reader->state, &line)) {
-		if (line.unterminated && !empty(line.text) && !strchr(")]>", line.text.end[-1]))
+	if (reader->strips) {
+		stripped = without_prefixes(*raw);
+		line = &stripped;
+	}
+	if (fold->format->read(fold, reader->state, line)) {
+		if (line->unterminated && !empty(line->text) && !strchr(")]>", line->text.end[-1]))
 			remark(fold, "the last line has no newline, so it may be cut short");
 		return;
 	}
-	if (empty(line.text))
+	if (empty(line->text))
 		return;
-	look_for_hint(fold, reader, line.text);
+	look_for_hint(fold, reader, line->text);
 
 	/* If two files were joined, the second must not pass for noise. */
 	other = probe(fold, raw, NULL);

@@ -119,19 +119,16 @@ static char *replace_nbsp(char *start, char *end)
 	return to;
 }
 
-static struct line tidy(char *start, char *end)
+static void tidy(struct line *line, char *start, char *end)
 {
 	struct text raw = span(start, replace_nbsp(start, remove_escapes(start, end)));
-	struct line line = {};
 
 	eat(&raw, UTF8_BOM);
 	chop(&raw, "^M");
 	while (!empty(raw) && (!*raw.start || *raw.start == '\r'))
 		raw.start++;
-	line.text = trim(raw);
-	line.indent = line.text.start - raw.start;
-	line.has_tab = starts(raw, "\t");
-	return line;
+	*line = (struct line){ .text = trim(raw), .has_tab = starts(raw, "\t") };
+	line->indent = line->text.start - raw.start;
 }
 
 /* Return false at the end of the file, and once anything has failed. */
@@ -156,7 +153,7 @@ bool input_line(struct fold *fold, struct input *input, struct line *line)
 	refuse_compressed(fold, span(input->next, end));
 	if (end - input->next > MAX_LINE)
 		fail(fold, "the line is longer than %d bytes", MAX_LINE);
-	*line = tidy(input->next, end);
+	tidy(line, input->next, end);
 	line->blanks_before = input->nr_blanks;
 	input->nr_blanks = empty(line->text) ? input->nr_blanks + 1 : 0;
 	line->unterminated = end == input->end;
