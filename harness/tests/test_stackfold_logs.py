@@ -143,6 +143,9 @@ def test_wrapped_by_a_terminal(run, sample):
                          "RIP: 0010:x+0x1/0x9\n", "a 1\n"),
     "another-end": (prefixed("", [*ARM64[:2], "---[ end trace 0 ]---",
                                   *ARM64[2:]]), WHOLE),
+    "message-for-frames": ("Call trace:\nlr : x+0x1/0x9\n"
+                           "unwind: unreliable (running): the task is running",
+                           "[unreliable:running];[no frames] 1\n"),
     "grep-n": ("7:Call trace:\n8- a+0x1/0x9\n9-flags:0x8\n", "a 1\n"),
     "old-irq": (prefixed(STAMP, ["Call Trace:",
                                  " <IRQ>  [<ffffffff81000010>] a+0x1/0x9"]),

@@ -152,6 +152,7 @@ static void read_verdict(struct fold *fold, struct trace *trace, struct text tex
 	trace->is_sure = true;
 	trace->follows_unfinished = false;
 	trace->cut_line = 0;
+	trace->foreign_line = 0;
 	trace->pc.used = 0;
 	trace_finish(fold, trace);
 }
