@@ -75,6 +75,8 @@ def test_a_prompt_before_any_line(fold, sample, stamp, prompt):
                                     "Dec 25 19:03:21 box kernel: "])
 @pytest.mark.parametrize("message", [
     "usb 1-1: new device strings:", "Mem-Info:", "guest login:", "ok",
+    "musb: len 4 != 8 ?", "demo: Allocated 4 rings:", "x+0x1/0x9 took long",
+    "demo: task:sh state:R done", "handlers:",
     "lr : x+0x1/0x9", "calling  x+0x0/0x9 @ 1", "ESR:  0x96000004",
     "softirqs last  enabled at (1): [<ffff800080010000>] x+0x1/0x9",
     " #0: ffff000001 (&a){+.+.}-{3:3}, at: x+0x1/0x9", "eth0 (10.0.0.1:80)",
@@ -146,6 +148,13 @@ def test_wrapped_by_a_terminal(run, sample):
     "message-for-frames": ("Call trace:\nlr : x+0x1/0x9\n"
                            "unwind: unreliable (running): the task is running",
                            "[unreliable:running];[no frames] 1\n"),
+    "irq-handlers": ("Call trace:\n a+0x1/0x9\nhandlers:\n[<a1b2c3d4>] x\n",
+                     "a 1\n"),
+    "flowed": (f"Call Trace:\n ?\n {'x' * 70}+0x1/0x9\n a+0x1/0x9\n", "a 1\n"),
+    "wrapped-record": (f"4,1,5,-;RIP:\n0010:{'a' * 60}+0x1/0x9\n"
+                       "4,2,5,-;Call Trace:\n", f"{'a' * 60} 1\n"),
+    "path-with-space": ("Call Trace:\na (/my src/a.c:1)\n", "a 1\n"),
+    "proc-by-prompt": ("[<0>] a+0x1/0x9\n[me@a.lan ~]# cat\n" * 2, "a 2\n"),
     "grep-n": ("7:Call trace:\n8- a+0x1/0x9\n9-flags:0x8\n", "a 1\n"),
     "old-irq": (prefixed(STAMP, ["Call Trace:",
                                  " <IRQ>  [<ffffffff81000010>] a+0x1/0x9"]),
@@ -168,12 +177,21 @@ def test_folds(fold, text, folded):
     "no-end": ("Call Trace:\n <TASK>\n a+0x1/0x9\n", "3: note: the trace"),
     "glued": ("Call Trace:\n a+0x1/0x9\nStarted cron. b+0x1/0x9\n",
               "3: note: this is left out"),
+    "heading": ("Call trace:\n a+0x1/0x9\ndumping stack:\n x+0x1/0x9\n",
+                "3: note: this heading"),
+    "stray-pc": ("See also RIP: 0010:x+0x1/0x9\nCall Trace:\n a+0x1/0x9\n",
+                 "2: note: the last"),
     "no-newline": ("Call Trace:\n a+0x1/0x9", "2: note: the last line"),
 })
 def test_notes(run, text, note):
     status, folded, errors = run(text)
     assert (status, folded) == (0, "a 1\n")
     assert errors.startswith(f"<stdin>:{note}")
+
+
+def test_a_blank_line_between_stacks_of_proc(run):
+    stack = "[<0>] a+0x1/0x9\n[<0>] b+0x1/0x9\n"
+    assert "a blank line does not part" in run(f"{stack}\n{stack}")[2]
 
 
 def test_notes_do_not_flood(run):

@@ -41,6 +41,7 @@ def test_any_fields_in_the_header(run, chain):
     ("", " ABI:2    AX:0x1    BX:0x0 "), ("", " ilen: 3 insn: 48 8b 13"),
     ("", f"{0x1234:16x} 4K N/A"), ("", " \t IPC: 1.20 (6/5) "),
     ("", " 0x10 (/a)/0x20 (/a)/P/-/-/0 "), ("", f" => {0x10:16x} g (/b)"),
+    ("", "\t\tadd %rax, %rbx"),
     ("", "\n|12       return 0;\n"),
     ("", f"\n\tf+12:\n\t{0x4010:016x}\tinsn: 48 8b 13\t# PRED\n"),
     ("", "\nsh 1 2.0: \tmetric:    1.20  insn per cycle")])
@@ -57,8 +58,10 @@ def test_any_fields_around_the_frames(fold, before, after):
     "latency": (f"      sh {71:7} {1:3} {'5.000100':>12}: 1 cycles:{CHAIN}",
                 "sh;main;f 1\n"),
     "guest": (f"VM:{12:5} VCPU:003 " + perf_sample("f"), "sh;f 1\n"),
-    "number-in-name": (f"Pool 2 {'5.000100':>12}: 1 cycles:{CHAIN}",
-                       "Pool_2;main;f 1\n"),
+    "number-in-name": (f"sh 5.0: {CHAIN}\nPool 2 5.0: {CHAIN}",
+                       "Pool_2;main;f 1\nsh;main;f 1\n"),
+    "retyped": (f"sh   71   250 cycles:{CHAIN}Warning:\n", "sh;main;f 250\n"),
+    "printed-less-indented": ("\n    f+1\n    g+2\n", "g;f 1\n"),
     "inlined-source": (HEADER + f"\t{1:16x} f\n  f.h:1 (inlined)\n"
                        f"\t{1:16x} g (/a)\n  g.c:1\n", "sh;g;f 1\n"),
     "empty-chain": (f"sh {CHAIN}\nsh \n\n", "sh 1\nsh;main;f 1\n"),
@@ -214,6 +217,7 @@ def test_off_cpu_refuses(refused, text, line, cause):
     "cut-header": (perf_sample("f") + "\nsh      71 [000]   5.00\n", 4,
                    "cut short"),
     "cut-event": (perf_sample("f") + "\nsh 1 2.0: 1 cyc\n", 4, "cut short"),
+    "no-address": (HEADER + "\tmain (/a)\n", 2, "expected a frame"),
     "lost-tabs": (f"sh {CHAIN}\n".expandtabs() * 2, 8, "no stacks"),
     "perf-double-spaced": (f"\n\t{1:16x} f\n\n\t{2:16x} g\n", 4, "line blank"),
     "map-tail": ("        f+1\n]: 3\n", 2, "start missing"),

@@ -105,8 +105,9 @@ static bool bcc_probe(const struct line *line, const struct line *before)
 {
 	struct text comm;
 
-	/* The dash is padded to 16 columns, unlike that of a list in a mail. */
-	return starts(line->text, "-        ") && is_task(line->text, &comm);
+	/* The dash is indented and padded, unlike that of a list in a mail. */
+	return starts(line->text, "-  ") && (line->indent || starts(line->text, "-        ")) &&
+	       is_task(line->text, &comm);
 }
 
 const struct format bcc_format = {

@@ -14,6 +14,7 @@
 /* For --event, and the note on what was left out */
 #define PRINTED		"print"
 #define PRINTED_INDENT	8
+#define KEY_INDENT	4
 /* A shorter number is more likely the script's own than a raw address. */
 #define MIN_RAW_DIGITS	6
 
@@ -307,7 +308,11 @@ static bool bpftrace_probe(const struct line *line, const struct line *before)
 	/* perf script has frames like those of the perf mode, but no decimal offsets. */
 	if (is_hex(eat_word(&text)))
 		return line->indent && (find(text, "+") ? !find(text, "+0x") : starts(text, "0x"));
-	return line->indent == PRINTED_INDENT;
+	if (line->indent == PRINTED_INDENT)
+		return true;
+	/* DTrace has bare addresses too, and a mail may have indented code. */
+	return (line->has_tab || line->indent == KEY_INDENT) && empty(text) &&
+	       !is_address(frame.name);
 }
 
 const struct format bpftrace_format = {

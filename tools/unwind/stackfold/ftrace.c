@@ -153,16 +153,21 @@ static void read_loss(struct fold *fold, struct ftrace *ftrace, struct text text
 static bool ftrace_read(struct fold *fold, void *state, const struct line *line)
 {
 	struct text text = starts(line->text, "=>") ? line->text : strip_prefixes(line->text);
+	struct ftrace *ftrace = state;
 
 	if (eat(&text, "=>")) {
-		add_frame(fold, state, text);
+		add_frame(fold, ftrace, text);
+		return true;
+	}
+	if (is(text, "*/")) {
+		ftrace->is_open_comment = false;
 		return true;
 	}
 	/* Until a CPU's buffer starts, its events were overwritten. */
 	if (eat(&text, "CPU:") || eat(&text, "##### CPU "))
-		read_loss(fold, state, text);
+		read_loss(fold, ftrace, text);
 	else if (!empty(text) && !starts(text, "# "))
-		return read_entry(fold, state, text);
+		return read_entry(fold, ftrace, text);
 	return false;
 }
 

@@ -59,7 +59,7 @@ static bool read_stack_line(struct fold *fold, struct log *log, struct caller *c
 {
 	if (trace_read_frame(fold, &caller->trace, line, &log->mender.has_margin))
 		return true;
-	return proc_read(fold, &caller->proc, line->text);
+	return proc_read(fold, &caller->proc, line);
 }
 
 static bool read_message(struct fold *fold, struct log *log, const struct line *line,
@@ -101,7 +101,7 @@ static void log_end(struct fold *fold, void *state)
 {
 	struct log *log = state;
 
-	mender_end(fold, &log->mender);
+	mender_free(&log->mender);
 	for (unsigned int i = 0; i < log->nr_callers; i++)
 		retire(fold, &log->callers[i]);
 }

@@ -17,7 +17,6 @@ struct mender {
 	struct buffer last;	/* the last message */
 	struct buffer joined;
 	size_t last_indent;
-	bool is_unfinished;	/* @last is held until its second half comes */
 
 	/* Set by the reader */
 	bool last_was_noise;
@@ -25,7 +24,7 @@ struct mender {
 };
 
 unsigned long long mend_line(struct fold *fold, struct mender *mender, struct line *line);
-void mender_end(struct fold *fold, struct mender *mender);
+void mender_free(struct mender *mender);
 
 /* proc.c */
 enum proc_part { PROC_NONE, PROC_KERNEL, PROC_VERDICT, PROC_USER };
@@ -35,12 +34,13 @@ struct proc {
 	struct buffer lead;	/* of the first frame */
 	enum proc_part part;	/* that the last line belonged to */
 	bool at_root, at_fork, at_entry;	/* what the last frame was */
+	bool has_blank, has_neighbours;	/* lines between its frames, and frames with none */
 	bool is_joined;		/* a stack has followed another with nothing between */
 	unsigned long long doubtful_line;	/* of a frame after an exception's entry */
 };
 
 bool is_proc_line(struct text text);
-bool proc_read(struct fold *fold, struct proc *proc, struct text text);
+bool proc_read(struct fold *fold, struct proc *proc, const struct line *line);
 void proc_finish(struct fold *fold, struct proc *proc);
 void proc_free(struct proc *proc);
 
@@ -67,7 +67,7 @@ enum trace_phase {
  * @at_end: the last frame was one that has no caller, or "---[ end trace" has followed
  * @saw_root: any frame was one that has no caller
  * @follows_unfinished: this dump began before the last one had come to its end
- * @name_line: that of a lone name, which the next line must complete
+ * @name_line: that of a lone name or address, which the next line must complete
  * @cut_line: that of a frame that lacks its end, until more of the trace follows
  * @foreign_line: that of a first frame in a layout that is not known
  */

@@ -4,52 +4,60 @@
 
 #include "log.h"
 
-#define REPEATED	"message repeated "
-
-/* Mailers wrap at 72 columns or so. The length of a first half is between these. */
+/* Mailers wrap at 72 columns or so. None wraps a line that is shorter than this. */
 #define MIN_WRAP	60
-#define MAX_WRAP	200
 
-/* The kernel never ends a line with one of these. */
-static bool is_unfinished(struct text text)
+/* Would the first word of @text not have fitted on the line before? */
+static bool may_be_second_half(const struct mender *mender, struct text text)
 {
-	static const char * const words[] = {
-		"?", "Call", "RIP:", "Comm:", "unwind:", "unreliable", "times:",
-	};
-	struct text last = chop_word(&text);
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (*last.start == *words[i] && is(last, words[i]))
-			return true;
-	return starts(last, "[<") && ends(last, ">]");
+	return !empty(text) && mender->last.used <= MAX_LINE &&
+	       mender->last_indent + mender->last.used + length(first_word(text)) >= MIN_WRAP;
 }
 
-/* Has @line no margin, and would its first word not have fitted on the line before? */
-static bool may_be_second_half(const struct mender *mender, const struct line *line)
+/* Is the break within words that a reader looks for, or between a name and its source line? */
+static bool parts_known_words(struct text first, struct text second)
 {
-	struct text text = without_quotes(line->text);
+	static const char * const second_halves[] = {
+		"Trace:", "trace:", "0010:", "e030:", "state:", "unreliable (", "[inline]",
+	};
 
-	return !line->indent && !empty(text) && !is_space(*text.start) &&
-	       mender->last_indent + mender->last.used + length(first_word(text)) >= MIN_WRAP;
+	return starts_any(second, second_halves, ARRAY_SIZE(second_halves)) ||
+	       is_source_place(second) || ends(first, "Comm:") ||
+	       (ends(first, " unreliable") && starts(second, "(")) ||
+	       (find(second, "Comm: ") && !find(second, "CPU: ")) ||
+	       (ends(first, " times:") && starts(second, "[ ")) ||
+	       (find(second, "times: [") && !find(second, "message"));
+}
+
+/* "?", or the address of a MIPS frame, with nothing after it */
+static bool lacks_function(struct text text)
+{
+	text = strip_prefixes(text);
+	return is(text, "?") || (starts(text, "[<") && (ends(text, ">]") || ends(text, "?")));
 }
 
 /* Most second halves are noise, and need no mending. These would be misread. */
 static bool is_second_half(struct fold *fold, const struct mender *mender, const struct line *line)
 {
-	struct text text = without_quotes(line->text), rest = text;
+	struct text text = trim(without_quotes(line->text)), rest = text;
 	struct text last = buffer_text(&mender->last);
+	bool is_indented = line->indent || !same(text, without_quotes(line->text));
 	struct symbol symbol;
 
-	if (!mender->last_was_noise || !may_be_second_half(mender, line))
+	if (!mender->last_was_noise || !may_be_second_half(mender, text))
 		return false;
-	if (is_source_place(text) || starts(text, "[inline]") || starts(text, "state:") ||
-	    (find(text, "Comm: ") && !find(text, "CPU: ")))
+	if (parts_known_words(last, text))
 		return true;
 
-	/* The first two words are enough to tell a function. */
+	/* Two words are enough to tell a function. */
 	eat_word(&rest);
 	text.end = eat_word(&rest).end;
-	if (!mender->has_margin || !find_symbol(text, &symbol) || symbol.name.start != text.start)
+	if (!find_symbol(text, &symbol) || symbol.start != text.start || !empty(symbol.address))
+		return false;
+	if (lacks_function(last))
+		return true;
+	/* Only the lack of a margin tells this line from a frame. */
+	if (is_indented || !mender->has_margin)
 		return false;
 	/* The name itself may be what was broken. */
 	if (chop_cut_frame(&last) && empty(strip_prefixes(last)))
@@ -62,7 +70,7 @@ static bool is_end_of_frame(struct fold *fold, const struct mender *mender, cons
 {
 	struct text last = buffer_text(&mender->last), text = without_quotes(line->text);
 
-	if (mender->last_was_noise || !may_be_second_half(mender, line))
+	if (mender->last_was_noise || line->indent || !may_be_second_half(mender, text))
 		return false;
 	if (fold->modules && find(last, "+0x") && eat(&text, "[") && !empty(text) &&
 	    islower((unsigned char)*text.start) && same(first_word(text), text))
@@ -72,64 +80,56 @@ static bool is_end_of_frame(struct fold *fold, const struct mender *mender, cons
 }
 
 /*
- * rsyslog has "message repeated 2 times: [ text]", and the older syslogd has
- * "last message repeated 2 times". Either stands for so many more of a message.
- * Put that in @mender->last, and return the number. Return 0 for any other line.
+ * rsyslog has "message repeated 2 times: [ text]", and others "last message repeated
+ * 2 times" or the like. Either stands for two more copies of a message. Put that in
+ * @mender->last, and return the number. Return 0 for any other line.
  */
 static unsigned long long read_repeats(struct fold *fold, struct mender *mender, struct text text)
 {
 	struct text times, rest = text;
 
-	/* To spare most lines the search: a notice ends in "]", "times", "time" or "---". */
-	if (!strchr("]se-", text.end[-1]) || !eat_through(&rest, REPEATED))
+	if (!eat_through(&rest, "repeated ") || !find(text, "message "))
 		return 0;
-	text.end = rest.start - strlen(REPEATED);
 	times = eat_number(&rest);
-
-	if (eat(&rest, " times: [")) {
-		chop(&rest, "]");
-		buffer_set(&mender->last, text);
-		buffer_add(&mender->last, rest);
-	} else if (!ends(text, "last ")) {
+	if (empty(times) || !eat(&rest, " time") || is(rest, "s:") || is(rest, "s: ["))
 		return 0;
+
+	if (eat(&rest, "s: [")) {
+		chop(&rest, "]");
+		buffer_set(&mender->last, span(text.start, find(text, "message ")));
+		buffer_add(&mender->last, rest);
 	}
 	return parse_number(fold, times, 10);
 }
 
-/*
- * Make @line, which is not blank, what the kernel printed. Return how many times
- * it did so, or 0 if this is only the first half of a line.
- */
+/* Make @line, which is not blank, what the kernel printed. Return how many times it did so. */
 unsigned long long mend_line(struct fold *fold, struct mender *mender, struct line *line)
 {
 	unsigned long long times;
 
 	if (is_end_of_frame(fold, mender, line))
 		return 0;
-	line->is_joined = mender->is_unfinished || is_second_half(fold, mender, line);
+	line->is_joined = is_second_half(fold, mender, line);
 	if (line->is_joined) {
 		buffer_set(&mender->joined, buffer_text(&mender->last));
 		buffer_add(&mender->joined, text_of(" "));
-		buffer_add(&mender->joined, without_quotes(line->text));
+		buffer_add(&mender->joined, trim(without_quotes(line->text)));
 		line->text = trim(buffer_text(&mender->joined));
 		line->indent = mender->last_indent;
 	}
-	mender->is_unfinished = length(line->text) < MAX_WRAP && is_unfinished(line->text);
 
-	times = mender->is_unfinished ? 0 : read_repeats(fold, mender, line->text);
+	times = read_repeats(fold, mender, line->text);
 	if (times) {
 		line->text = trim(buffer_text(&mender->last));
 		return times;
 	}
 	buffer_set(&mender->last, line->text);
 	mender->last_indent = line->indent;
-	return !mender->is_unfinished;
+	return 1;
 }
 
-void mender_end(struct fold *fold, struct mender *mender)
+void mender_free(struct mender *mender)
 {
-	if (mender->is_unfinished && ends(buffer_text(&mender->last), ">]"))
-		fail(fold, "no symbol after the address of a frame: " CUT_SHORT);
 	free(mender->last.bytes);
 	free(mender->joined.bytes);
 }

@@ -130,6 +130,9 @@ static void read_header(struct fold *fold, struct perf *perf, const struct line 
 
 	perf->period = empty(header->period) ? 1 : parse_number(fold, header->period, 10);
 	buffer_set(&perf->stack->comm, header->comm);
+	/* If the first sample had no pid, a number is part of the name, as in "worker 12". */
+	if (!(perf->fields & HAS_PID) && !empty(header->comm) && !empty(header->pid))
+		buffer_set(&perf->stack->comm, span(header->comm.start, header->pid.end));
 	if (perf_find_ip(line, header->rest, &frame))
 		add_frame(fold, perf, &frame);
 }
@@ -165,12 +168,13 @@ static bool is_surely_frame(const struct line *line, struct perf_frame *frame)
 	       line->indent + length(frame->address) == 1 + ADDRESS_WIDTH;
 }
 
-/* The fields of -F addr and phys_addr lack the tab that comes before a frame. */
+/* -F addr and phys_addr lack the tab that comes before a frame, and disasm's "add" has two. */
 static bool may_be_frame(const struct line *line, struct perf_frame *frame)
 {
 	return perf_parse_frame(line->text, frame) &&
 	       (!empty(frame->dso) ||
-		(line->indent && line->indent + length(frame->address) != ADDRESS_WIDTH));
+		(line->indent && line->indent + length(frame->address) != ADDRESS_WIDTH &&
+		 !(line->has_tab && line->indent == 2)));
 }
 
 /* A sample of -F comm,ip,sym or the like, with no call chain. Its fields have exact widths. */
@@ -215,6 +219,8 @@ static bool read_other(struct fold *fold, struct perf *perf, const struct line *
 			perf->nr_without_dso--;
 		return true;
 	}
+	if (line->has_tab && perf->stack && (!perf->stack->depth || starts(line->text, "0x")))
+		fail(fold, NOT_PERF);
 	if (line->has_tab || (line->indent && perf->after_frame) || starts(line->text, "|")) {
 		perf->after_frame = false;
 		if (perf->layout != HEADER)
@@ -228,7 +234,8 @@ static bool read_other(struct fold *fold, struct perf *perf, const struct line *
 		return true;
 	}
 
-	if (line->unterminated || is_spoilt_sample(line) || perf->after_frame ||
+	if (line->unterminated || is_spoilt_sample(line) ||
+	    (perf->after_frame && !find(line->text, " ") && !ends(line->text, ":")) ||
 	    (perf->stack && !perf->stack->depth && !line->blanks_before))
 		fail(fold, NOT_PERF);
 	perf->notice_line = perf->notice_line ?: fold->line;
@@ -283,7 +290,8 @@ static bool perf_read(struct fold *fold, void *state, const struct line *line)
 		if (layout == BLANK_LINE)
 			fail(fold, "the frames before have no header: is the start missing?");
 		read_header(fold, perf, line, &header);
-	} else if ((layout == HEADER || layout == BLANK_LINE) && may_be_frame(line, &frame)) {
+	} else if (has_chains && (line->has_tab || layout != BARE_HEADER) &&
+		   may_be_frame(line, &frame)) {
 		read_frame(fold, perf, line, &frame);
 	} else {
 		return read_other(fold, perf, line);

@@ -10,7 +10,6 @@
 #define LATENCY_CPU_WIDTH	4
 #define MIN_PID_WIDTH		6
 #define PERIOD_WIDTH		11
-#define TIME_WIDTH		14
 
 /* These fields are padded on the right. */
 #define MIN_TID_WIDTH		5
@@ -117,12 +116,11 @@ static void parse_task(const struct line *line, struct text text, struct perf_he
 	header->comm = text;
 }
 
-/* "Pool 2     4.500000:" has no pid, if perf's padding is intact. */
+/* "Pool 2" has no pid, as perf would have padded that. */
 static void keep_number_in_comm(struct perf_header *header)
 {
 	if (is_number(header->pid) && !empty(header->comm) &&
-	    header->pid.start == header->comm.end + 1 && length(header->pid) + 1 < MIN_PID_WIDTH &&
-	    (empty(header->time) || header->time.end - header->pid.end == TIME_WIDTH)) {
+	    header->pid.start == header->comm.end + 1 && length(header->pid) + 1 < MIN_PID_WIDTH) {
 		header->comm.end = header->pid.end;
 		header->pid = text_of("");
 	}
@@ -137,7 +135,6 @@ static bool parse_timed(const struct line *line, struct text text, struct perf_h
 	header->time = word;
 	rest = trim(span(word.end, text.end));
 	parse_task(line, trim(span(text.start, word.start)), header);
-	keep_number_in_comm(header);
 
 	header->rest = rest;
 	number = eat_word(&rest);
@@ -147,7 +144,8 @@ static bool parse_timed(const struct line *line, struct text text, struct perf_h
 
 		word = eat_word(&rest);
 		/* An address may have none but decimal digits too. */
-		if (padded_width(line, number) <= ADDRESS_WIDTH || ends(word, ":")) {
+		if (ends(word, ":") ||
+		    (padded_width(line, number) <= ADDRESS_WIDTH && !find(word, "+0x"))) {
 			header->period = number;
 			header->rest = after;
 		}
@@ -159,13 +157,23 @@ static bool parse_timed(const struct line *line, struct text text, struct perf_h
 	return true;
 }
 
-/* With no time between them, only its width tells a period from a pid. */
+/* With no time before it, a period is known by its width, or by the field that it follows. */
+static bool is_period(const struct line *line, struct text text, struct text number)
+{
+	struct text rest = text, before = step_back(&rest, number);
+
+	if (!is_number(number) || is_latency_cpu(line, text, number))
+		return false;
+	return padded_width(line, number) >= PERIOD_WIDTH || is_cpu(before) ||
+	       (is_pid(before) && padded_width(line, before) > length(before) + 1);
+}
+
 static void parse_task_and_period(const struct line *line, struct text text,
 				  struct perf_header *header)
 {
 	struct text rest = text, number = chop_word(&rest);
 
-	if (is_number(number) && padded_width(line, number) >= PERIOD_WIDTH) {
+	if (is_period(line, text, number)) {
 		header->period = number;
 		text = rest;
 	}

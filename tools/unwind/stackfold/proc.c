@@ -29,6 +29,10 @@ void proc_finish(struct fold *fold, struct proc *proc)
 {
 	if (proc->part == PROC_USER)
 		fail(fold, "no \"user:\" line ends the user frames: the input is cut short");
+	if (proc->part == PROC_KERNEL && !proc->at_root && proc->has_blank && proc->has_neighbours)
+		remark(fold, "a blank line does not part two stacks: put a heading between them");
+	proc->has_blank = false;
+	proc->has_neighbours = false;
 	if (proc->part != PROC_NONE)
 		stack_count(fold, &proc->stack, 1);
 	if (proc->is_joined && proc->doubtful_line)
@@ -132,14 +136,30 @@ static bool read_user_verdict(struct fold *fold, struct proc *proc, struct text 
 	return true;
 }
 
-/* Return false if @text is not a line of such a stack. */
-bool proc_read(struct fold *fold, struct proc *proc, struct text text)
+/* A heading parts two stacks, but a message from the kernel's log may come within one. */
+static bool is_logged(const struct proc *proc, struct text text)
 {
-	struct text rest = text;
+	text = trim(without_quotes(text));
+	if (!empty(trim(without_quotes(buffer_text(&proc->lead)))))
+		return !same(strip_prefixes(text), text);
+	if (!eat(&text, "["))
+		return false;
+	text = trim(text);
+	return eat_digits(&text) && starts(text, ".");
+}
+
+/* Return false if @line is not a line of such a stack. */
+bool proc_read(struct fold *fold, struct proc *proc, const struct line *line)
+{
+	struct text text = line->text, rest = text;
 
 	if (eat_through(&rest, PROC_MARK)) {
 		read_kernel_frame(fold, proc, trim(span(text.start, find(text, PROC_MARK))),
 				  trim(rest));
+		if (proc->stack.depth > 1) {
+			proc->has_blank |= line->blanks_before > 0;
+			proc->has_neighbours |= !line->blanks_before;
+		}
 		return true;
 	}
 	if (proc->part >= PROC_VERDICT && eat_through(&rest, PROC_USER_MARK)) {
@@ -155,10 +175,8 @@ bool proc_read(struct fold *fold, struct proc *proc, struct text text)
 
 	if (starts(text, "[<"))
 		fail(fold, CUT_SHORT);
-	/* A heading parts two stacks, but a message from a log may come within one. */
 	if (proc->part == PROC_KERNEL &&
-	    (proc->at_root || proc->at_entry ||
-	     same(strip_prefixes(text), trim(without_quotes(text)))))
+	    (proc->at_root || proc->at_entry || !is_logged(proc, text)))
 		proc_finish(fold, proc);
 	return false;
 }

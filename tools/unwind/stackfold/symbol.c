@@ -32,7 +32,9 @@ bool is_source_place(struct text text)
 {
 	struct text place = eat_word(&text);
 
-	if (!starts(place, "(") && !starts(text, "[inline]"))
+	if (starts(place, "(/"))	/* The path may have spaces. */
+		place.end = text.end;
+	else if (!starts(place, "(") && !starts(text, "[inline]"))
 		return false;
 	return find(place, ".c:") || find(place, ".h:") || find(place, ".S:") ||
 	       find(place, ".rs:") || find(place, "??:") || find(place, ":?");
@@ -41,7 +43,7 @@ bool is_source_place(struct text text)
 /* "+0x1c/0x40 [module]". Return false if @line has no such thing. */
 static bool split_at_offset(struct text *line, struct symbol *symbol)
 {
-	struct text rest = *line;
+	struct text word, rest = *line;
 
 	if (!eat_through(&rest, "+0x"))
 		return false;
@@ -56,6 +58,12 @@ static bool split_at_offset(struct text *line, struct symbol *symbol)
 	if (starts(rest, "[") && !find(rest, "]"))
 		symbol->is_cut = true;
 	symbol->module = module_in(rest);
+
+	/* "name+0x1c/0x40 took too long" is a sentence. */
+	word = eat_word(&rest);
+	if (!empty(rest) &&
+	    (is(word, ":") || (islower((unsigned char)*word.start) && !find(word, ":"))))
+		line->end = line->start;
 	return true;
 }
 

@@ -7,14 +7,17 @@
 
 #include "log.h"
 
-#define FOREIGN	"this trace is from another architecture than x86-64, arm64 or MIPS"
-#define MIXED	"a trace has lost its start, or two were printed at the same time: " \
-		"CONFIG_PRINTK_CALLER would tell them apart"
+#define NO_SYMBOL	"no symbol and offset in this frame: " CUT_SHORT
+#define FOREIGN		"this trace is from another architecture than x86-64, arm64 or MIPS"
+#define MIXED		"a trace has lost its start, or two were printed at the same time: " \
+			"CONFIG_PRINTK_CALLER would tell them apart"
 
 void trace_finish(struct fold *fold, struct trace *trace)
 {
-	if (trace->name_line || trace->cut_line)
-		fail_at(fold, trace->name_line ?: trace->cut_line, CUT_SHORT);
+	if (trace->name_line)
+		fail_at(fold, trace->name_line, NO_SYMBOL);
+	if (trace->cut_line)
+		fail_at(fold, trace->cut_line, CUT_SHORT);
 	if (trace->foreign_line)
 		fail_at(fold, trace->foreign_line, FOREIGN ", or its prefixes are not all alike");
 	if (trace->phase == TRACE_FRAMES && trace->has_markers && !trace->at_end &&
@@ -82,9 +85,12 @@ static void add_pc(struct fold *fold, struct trace *trace, struct text text)
 	struct text lead = trim(span(text.start, rip_in(text).start));
 	struct symbol symbol;
 
-	if (parse_rip(fold, rip_in(text), &symbol) &&
-	    (is_prefix(trace, lead) || is_prompt(lead, 1)))
+	if (!parse_rip(fold, rip_in(text), &symbol))
+		return;
+	if (is_prefix(trace, lead) || is_prompt(lead, 2))
 		stack_add_kernel(fold, &trace->stack, symbol.name, symbol.module);
+	else
+		remark(fold, "the last \"RIP:\" has other words before it, and is left out");
 }
 
 static void end_frames(struct trace *trace)
@@ -189,7 +195,7 @@ static void doubt_message(struct fold *fold, struct trace *trace, const struct s
 		return;
 	if (trace->is_fresh)
 		trace->foreign_line = fold->line;
-	else if (!trace->lead.used && !ends(symbol->lead, ":") && !trace->foreign_line)
+	if (!trace->lead.used && !ends(symbol->lead, ":"))
 		remark(fold, "this is left out as another message, but may end in a frame");
 }
 
@@ -200,7 +206,7 @@ bool trace_read_frame(struct fold *fold, struct trace *trace, const struct line 
 	struct symbol symbol;
 
 	if (trace->name_line && !line->is_joined)
-		fail_at(fold, trace->name_line, CUT_SHORT);
+		fail_at(fold, trace->name_line, NO_SYMBOL);
 	if (trace->phase != TRACE_FRAMES || !find_symbol(line->text, &symbol) ||
 	    is(symbol.address, PROC_MARK) || find(symbol.lead, PROC_USER_MARK))
 		return false;
@@ -244,8 +250,8 @@ static void read_between_frames(struct fold *fold, struct trace *trace, const st
 	if (ends(text, "</TASK>")) {
 		trace->cut_line = 0;
 		end_frames(trace);
-	} else if (find(text, "---[ end ")) {
-		/* If a frame comes next, this was another CPU's. */
+	} else if (find(text, "---[ end ") || ends(text, "handlers:")) {
+		/* The latter lists an IRQ's. If a frame comes next, this was another CPU's line. */
 		trace->cut_line = 0;
 		trace->at_end = true;
 		trace->has_markers = false;
@@ -255,14 +261,15 @@ static void read_between_frames(struct fold *fold, struct trace *trace, const st
 	} else if (trace->at_end) {
 		if (!empty(text) && !trace->has_markers)
 			end_frames(trace);
-	} else if (starts(text, "[<") && !trace->foreign_line) {
-		fail(fold, "no symbol after the address of a frame: " CUT_SHORT);
-	} else if (trace->is_sure && is_cut_frame(trace, line)) {
+	} else if (trace->is_sure && !trace->foreign_line &&
+		   (starts(text, "[<") || is_cut_frame(trace, line))) {
 		trace->name_line = fold->line;
 	} else if (trace->is_sure && is_loss(text)) {
 		fail(fold, "the log has lost lines in the midst of a trace");
 	} else if (!trace->has_markers && is_heading(line->text) &&
 		   is_from_syslog(line->text) == is_from_syslog(buffer_text(&trace->lead))) {
+		if (trace->is_sure)
+			remark(fold, "this heading is taken to end a trace that has no root frame");
 		end_frames(trace);
 	}
 	trace->is_fresh &= empty(text) || ends(text, ">");

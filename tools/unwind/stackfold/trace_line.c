@@ -14,7 +14,10 @@ bool is_trace_header(struct text text, struct text *lead)
 /* "task:sh              state:S stack:0     pid:1 ..." */
 bool is_task(struct text text, struct text *comm)
 {
-	if (!eat_through(&text, "task:"))
+	struct text whole = text;
+
+	if (!eat_through(&text, "task:") ||
+	    (!find(text, " stack:") && !starts(strip_prefixes(whole), "task:")))
 		return false;
 	comm->start = text.start;
 	if (!eat_through(&text, " state:"))
@@ -28,7 +31,8 @@ bool is_banner(struct text text, struct text *comm)
 {
 	static const char * const after[] = { " Kdump: ", " Not tainted", " Tainted: " };
 
-	if (!eat_through(&text, "CPU: ") || !eat_through(&text, "Comm: "))
+	if (!eat_through(&text, "CPU: ") || !eat_through(&text, "PID: ") ||
+	    !eat_through(&text, "Comm: "))
 		return false;
 	*comm = text;
 	for (size_t i = 0; i < ARRAY_SIZE(after); i++)
@@ -64,7 +68,7 @@ bool is_foreign(struct text text, bool after_task)
 bool is_heading(struct text text)
 {
 	static const char * const words[] = {
-		" by task ", " by interrupt", " by (", " at:", "}:", "Allocated", "Freed",
+		" by task ", " by interrupt", " by (", " at:", "}:", "Allocated:", "Freed:",
 		"creation", "kfence-#", "stack:", "trace:", "backtrace (",
 	};
 
