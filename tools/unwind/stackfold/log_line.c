@@ -6,11 +6,13 @@
 
 /* Mailers wrap at 72 columns or so. None wraps a line that is shorter than this. */
 #define MIN_WRAP	60
+/* printk cuts a message at this length, so no more halves belong to one. */
+#define MAX_MESSAGE	1024
 
 /* Would the first word of @text not have fitted on the line before? */
 static bool may_be_second_half(const struct mender *mender, struct text text)
 {
-	return !empty(text) && mender->last.used <= MAX_LINE &&
+	return !empty(text) && mender->last.used <= MAX_MESSAGE &&
 	       mender->last_indent + mender->last.used + length(first_word(text)) >= MIN_WRAP;
 }
 
