@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import flamegraph, kernel as kernels, qemu, settings, userland
+from . import flamegraph, kernel as kernels, qemu, settings, shared, userland
 from .kernel import Kernel
 from .process import Failure
 from .targets import Target
@@ -23,9 +23,11 @@ OFF_CPU = "-e sched:sched_switch --switch-events -m 16M"
 def record(kernel: Kernel, command: str, off_cpu: bool = False,
            files: Sequence[Path] = ()) -> str:
     """What `perf script` prints. The command goes in as a file, unchanged."""
-    file = kernel.dir / "command"
+    inputs = shared.own(kernel.dir / "profile-inputs")
+    inputs.mkdir(exist_ok=True)
+    file = inputs / "command"
     file.write_text(command.replace("\r\n", "\n") + "\n")
-    workload = kernel.dir / "workload"
+    workload = inputs / "workload"
     shutil.copy(WORKLOAD, workload)
     run = (f"bash cd /tmp; perf record -q {OFF_CPU if off_cpu else ON_CPU} "
            "-g bash /command")
