@@ -14,14 +14,10 @@ void *allocated(void *memory)
 	return memory;
 }
 
-void buffer_add(struct buffer *buffer, struct text text)
+void buffer_grow(struct buffer *buffer, size_t more)
 {
-	if (buffer->used + length(text) >= buffer->size) {
-		buffer->size = 2 * (buffer->used + length(text)) + 16;
-		buffer->bytes = allocated(realloc(buffer->bytes, buffer->size));
-	}
-	memcpy(buffer->bytes + buffer->used, text.start, length(text));
-	buffer->used += length(text);
+	buffer->size = 2 * (buffer->used + more) + 16;
+	buffer->bytes = allocated(realloc(buffer->bytes, buffer->size));
 }
 
 void buffer_set(struct buffer *buffer, struct text text)

@@ -74,6 +74,8 @@ bool ftrace_parse_entry(struct text text, struct ftrace_entry *entry)
 enum ftrace_kind ftrace_kind_of(struct text text)
 {
 	chop(&text, " */");
+	if (!ends(text, ">") && !find(text, "_stack:"))
+		return FTRACE_EVENT;
 	if (ends(text, "<user stack trace>") || find(text, ": user_stack:"))
 		return FTRACE_USER_STACK;
 	if (ends(text, "<stack trace>") || find(text, ": kernel_stack:"))

@@ -124,13 +124,22 @@ extern const struct format hist_format, log_format, perf_format;
 
 /* counts.c */
 void *allocated(void *memory);
-void buffer_add(struct buffer *buffer, struct text text);
+void buffer_grow(struct buffer *buffer, size_t more);
 void buffer_set(struct buffer *buffer, struct text text);
 struct text buffer_text(const struct buffer *buffer);
 bool counts_add(struct counts *counts, struct text key, unsigned long long value);
 void counts_sort(struct counts *counts);
 void counts_print(const struct counts *counts, FILE *out);
 void counts_free(struct counts *counts);
+
+/* Inline, as it runs several times for each frame, and often for one byte. */
+static inline void buffer_add(struct buffer *buffer, struct text text)
+{
+	if (buffer->used + length(text) >= buffer->size)
+		buffer_grow(buffer, length(text));
+	memcpy(buffer->bytes + buffer->used, text.start, length(text));
+	buffer->used += length(text);
+}
 
 /* event.c */
 bool event_is_wanted(struct fold *fold, enum event_kind kind, struct text event);
