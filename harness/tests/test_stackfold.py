@@ -158,6 +158,7 @@ def test_format_chooses_from_a_mixture(fold):
     "cr": (samples.MIPS.text.replace("\n", "\r"), 1, "CR alone"),
     "perf.data": ("PERFILE2h\0\0\0", 1, "perf script"),
     "trace.dat": ("\x17\x08Dtracing6", 1, "trace-cmd report"),
+    "gzip": (b"\x1f\x8b\x08", 1, "zcat"),
     "json": ('{"type": "attached_probes"}\n', 1, "JSON"),
     "perf-report": ("#\n# Overhead  Command\n  9%  sh\n", 2, "perf report"),
     "folded": ("sh;main 3\n", 1, "folded already"),

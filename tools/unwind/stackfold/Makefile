@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 vpath %.c $(dir $(MAKEFILE_LIST))
 vpath %.h $(dir $(MAKEFILE_LIST))
 
-common := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror
+common := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror
 sanitize := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 core := $(filter-out main.c fuzz.c,$(notdir $(wildcard $(dir $(MAKEFILE_LIST))*.c)))
 headers := $(notdir $(wildcard $(dir $(MAKEFILE_LIST))*.h))

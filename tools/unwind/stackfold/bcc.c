@@ -101,7 +101,7 @@ static void bcc_end(struct fold *fold, void *state)
 	stack_free(&bcc->stack);
 }
 
-static bool bcc_probe(const struct line *line, const struct line *before)
+static bool bcc_probe(const struct line *line, [[gnu::unused]] const struct line *before)
 {
 	struct text comm;
 

@@ -30,6 +30,7 @@ int fuzz_one(const unsigned char *data, size_t size)
 			check_stack(span(count->key, count->key + count->length));
 		}
 	}
+	assert(fold.line && fold.line <= size + 1);
 	assert(fold.error.line <= size + 1 && !fold.error.line == !*fold.error.text);
 	fclose(file);
 	fold_free(&fold);

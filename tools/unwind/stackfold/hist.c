@@ -174,7 +174,7 @@ static void hist_end(struct fold *fold, void *state)
 	free(hist->trigger.bytes);
 }
 
-static bool hist_probe(const struct line *line, const struct line *before)
+static bool hist_probe(const struct line *line, [[gnu::unused]] const struct line *before)
 {
 	struct text keys, rest;
 
