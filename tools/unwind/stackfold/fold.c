@@ -142,6 +142,7 @@ static void read_line(struct fold *fold, struct reader *reader, const struct lin
 	const struct format *other;
 	struct line stripped;
 
+	/* Not as_read(), which would copy every line of every file. */
 	if (reader->strips) {
 		stripped = without_prefixes(*raw);
 		line = &stripped;

@@ -102,7 +102,6 @@ void ftrace_add_kernel_frame(struct fold *fold, struct stack *stack, struct text
 static void add_user_frame(struct fold *fold, struct stack *stack, struct text text)
 {
 	const char *offset = find(text, "[+0x");
-	char address[sizeof("0x") + 16];
 
 	if (offset) {
 		text.end = find(span(offset, text.end), " ") ?: text.end;
@@ -120,10 +119,9 @@ static void add_user_frame(struct fold *fold, struct stack *stack, struct text t
 	if (empty(text) || is(text, "(nil)"))
 		return;
 
-	snprintf(address, sizeof(address), "0x%.*s", (int)length(text), text.start);
-	if (eat_hex(&text) > 16 || !empty(text))
+	if (length(text) > 16 || !is_hex(text))
 		fail(fold, "a user frame is neither an address nor a file and an offset");
-	stack_add(fold, stack, text_of(address));
+	stack_add_address(fold, stack, text);
 }
 
 /* trace-cmd prints an array as "32528 16400", or in later versions as "{0x7f10,0x4010}". */

@@ -78,7 +78,7 @@ static bool read_message(struct fold *fold, struct log *log, const struct line *
 	if (!read_stack_line(fold, log, caller, line))
 		return trace_read_other(fold, &caller->trace, line);
 	if (times > MAX_DEPTH)
-		fail(fold, "the stack is deeper than %d frames", MAX_DEPTH);
+		fail(fold, TOO_DEEP, MAX_DEPTH);
 	while (--times && !fold->error.line)
 		read_stack_line(fold, log, caller, line);
 	return true;

@@ -104,7 +104,10 @@ static unsigned long long read_repeats(struct fold *fold, struct mender *mender,
 	return parse_number(fold, times, 10);
 }
 
-/* Make @line, which is not blank, what the kernel printed. Return how many times it did so. */
+/*
+ * Make @line, which is not blank, what the kernel printed. Return how many times it did
+ * so, or 0 if @line is only the end of a frame that has been read.
+ */
 unsigned long long mend_line(struct fold *fold, struct mender *mender, struct line *line)
 {
 	unsigned long long times;

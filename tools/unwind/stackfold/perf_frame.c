@@ -38,11 +38,11 @@ static bool is_page_size(struct text word)
 /* Take off the registers, branches, instruction, physical address and page sizes. */
 static struct text without_later_fields(struct text text)
 {
-	static const char * const starts[] = { "\t", " ABI:", " => ", " 0x", " ilen:", " insn:" };
+	static const char * const marks[] = { "\t", " ABI:", " => ", " 0x", " ilen:", " insn:" };
 	struct text rest;
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		text.end = find(text, starts[i]) ?: text.end;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		text.end = find(text, marks[i]) ?: text.end;
 	text = trim(text);
 	for (rest = text; is_page_size(chop_word(&rest)); )
 		text = rest;

@@ -154,8 +154,8 @@ bool proc_read(struct fold *fold, struct proc *proc, const struct line *line)
 	struct text text = line->text, rest = text;
 
 	if (eat_through(&rest, PROC_MARK)) {
-		read_kernel_frame(fold, proc, trim(span(text.start, find(text, PROC_MARK))),
-				  trim(rest));
+		text.end = rest.start - strlen(PROC_MARK);
+		read_kernel_frame(fold, proc, trim(text), trim(rest));
 		if (proc->stack.depth > 1) {
 			proc->has_blank |= line->blanks_before > 0;
 			proc->has_neighbours |= !line->blanks_before;

@@ -4,8 +4,6 @@
 
 #include "stackfold.h"
 
-#define TOO_DEEP	"the stack is deeper than %d frames"
-
 static void push(struct fold *fold, struct stack *stack, struct text module, struct text name)
 {
 	if (stack->depth == MAX_DEPTH) {

@@ -21,6 +21,7 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 
 #define CUT_SHORT	"the line is cut short, or wrapped"
+#define TOO_DEEP	"the stack is deeper than %d frames"
 #define DOUBLE_SPACED	"every stack has one frame: is every other line blank?"
 
 struct buffer {
