@@ -41,7 +41,7 @@ def record(kernel: Kernel, command: str, off_cpu: bool = False,
     if "guest: error" in console.after(run):
         said = "\n".join(re.findall(r"^guest: (.*)", console.after(run), re.M))
         raise Failure(f"the command failed in the guest:\n{said}")
-    text = "".join(re.findall(r"^guest: ?(.*\n)", console.after(show), re.M))
+    text = console.printed(show)
     if off_cpu and "sched_switch" not in text:
         raise Failure("the command never waited")
     if not text.strip():

@@ -122,6 +122,11 @@ class Console:
         """What was logged while `command` ran for the nth time."""
         return [text for line, text in self.parts if line == command][nth]
 
+    def printed(self, command: str) -> str:
+        """What `command` itself wrote, with its blank lines."""
+        return "".join(f"{line}\n" for line in re.findall(
+            r"^guest: ?(.*)", self.after(command), re.M))
+
 
 def boot(kernel: Kernel, name: str, script: Sequence[str] = (),
          files: Sequence[Path] = (), cmdline: str = "", cpus: int = 0,

@@ -72,6 +72,6 @@ def test_trace_cmd(kernel, console):
     assert is_from_the_event(frames), frames
     assert traces.ends_in_syscall(kernel, frames)
 
-    report = "\n".join(traces.guest_lines(console.after(TRACE_CMD)))
+    report = console.printed(TRACE_CMD)
     names = re.findall(r"=> (\S+)", text)
     assert tuple(names[::-1]) in fold(report, "--no-comm")

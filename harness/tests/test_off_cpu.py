@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from . import traces
 from .test_profile import fold, kernel_names, stacks
 from .. import flamegraph, profile, qemu, userland
 from ..settings import CHECKOUT
@@ -75,7 +74,7 @@ def console(kernel):
 
 @pytest.mark.arch("x86_64", "arm64")
 def test_by_way_of_a_histogram(console, tmp_path):
-    (tmp_path / "hist").write_text(traces.printed(console.after(HISTOGRAM)))
+    (tmp_path / "hist").write_text(console.printed(HISTOGRAM))
     folded, picture = flamegraph.draw(tmp_path / "hist", tmp_path, "Waits",
                                       "us")
     check_times(stacks(folded.read_text()))
@@ -84,4 +83,4 @@ def test_by_way_of_a_histogram(console, tmp_path):
 
 
 def test_by_way_of_ftrace(console):
-    check_times(fold(traces.printed(console.after(TRACE)), "--off-cpu"))
+    check_times(fold(console.printed(TRACE), "--off-cpu"))

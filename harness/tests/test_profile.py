@@ -162,11 +162,16 @@ def test_an_oops_folds(kernel, consoles):
     assert count == 1
 
 
-@pytest.mark.arch("x86_64", "arm64")
-def test_ftrace_joins_kernel_and_user_stacks(consoles):
-    text = "\n".join(traces.guest_lines(consoles["ftrace"].after(SHOW)))
+def check_one_joined_stack(text, user_heading):
+    """`text` is ftrace's, of one task_rename with both of its stacks."""
     (stack, count), = fold(text, "-k", "--no-comm").items()
-    user = text.partition("<user stack trace>")[2].count("=>")
+    user = text.partition(user_heading)[2].count("=>")
     assert count == 1 and user > 1
     assert len(stack) == user + len(kernel_names(stack[user:]))
     assert "comm_write" in kernel_names(stack)
+
+
+@pytest.mark.arch("x86_64", "arm64")
+def test_ftrace_joins_kernel_and_user_stacks(consoles):
+    check_one_joined_stack(consoles["ftrace"].printed(SHOW),
+                           "<user stack trace>")

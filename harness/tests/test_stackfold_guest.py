@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from . import traces
-from .test_profile import fold, kernel_names, stacks
+from .test_profile import check_one_joined_stack, fold, kernel_names, stacks
 from .test_user_tools import boot
 from .. import flamegraph, qemu, userland
 from ..process import output
@@ -60,17 +60,17 @@ def console(kernel):
 
 @pytest.mark.parametrize("data", ["data-g", "data"])
 def test_perf_with_any_fields(kernel, console, data):
-    text = traces.printed(console.after(script(data)))
+    text = console.printed(script(data))
     usual = fold(text, "-k")
     assert usual.total() == sum(map(int, re.findall(r"(\d+) cpu-clock", text)))
     assert any(stack[0] == "a_b" and len(stack) > 1 for stack in usual)
     for fields in more_fields(kernel):
-        text = traces.printed(console.after(script(data, fields)))
+        text = console.printed(script(data, fields))
         assert fold(text, "-k") == usual, fields
 
 
 def test_the_stacks_in_proc(console):
-    headed = traces.printed(console.after(HEADED))
+    headed = console.printed(HEADED)
     expected = Counter(
         tuple(re.findall(r"^\[<0>\] ([\w.]+)\+", part, re.M)[::-1])
         for part in headed.split("==> "))
@@ -78,14 +78,14 @@ def test_the_stacks_in_proc(console):
     assert fold(headed) == expected and expected.total() > 15
 
     # With nothing between them, these are parted by their first functions.
-    joined = traces.printed(console.after(STACKS))
+    joined = fold(console.printed(STACKS))
     rescuers = [stack for stack in expected if "rescuer_thread" in stack]
-    assert rescuers and all(fold(joined)[stack] == expected[stack]
+    assert rescuers and all(joined[stack] == expected[stack]
                             for stack in rescuers)
 
 
 def test_the_backtraces_in_proc(console):
-    text = traces.printed(console.after(BACKTRACES))
+    text = console.printed(BACKTRACES)
     found = fold(text, "-k")
     assert found.total() == len(re.findall("^kernel: ", text, re.M)) > 15
     assert [stack for stack in found if stack[0].startswith("init+0x")
@@ -94,12 +94,7 @@ def test_the_backtraces_in_proc(console):
 
 @pytest.mark.arch("x86_64", "arm64")
 def test_under_function_graph(console):
-    text = traces.printed(console.after(TRACE))
-    (stack, count), = fold(text, "-k", "--no-comm").items()
-    user = text.partition("/* <user stack trace>")[2].count("=>")
-    assert count == 1 and user > 1
-    assert len(stack) == user + len(kernel_names(stack[user:]))
-    assert "comm_write" in kernel_names(stack)
+    check_one_joined_stack(console.printed(TRACE), "/* <user stack trace>")
 
 
 @pytest.mark.slow
@@ -126,8 +121,8 @@ def test_bpftrace_piped_into_stackfold(kernel):
         [userland.folder(kernel.target, "bpftrace"), probes,
          programs.sleeper(kernel), folder / "stackfold"], limit=900)
 
-    found = stacks(traces.printed(console.after(piped)))
-    assert found == stacks(traces.printed(console.after(perf_mode)))
+    found = stacks(console.printed(piped))
+    assert found == stacks(console.printed(perf_mode))
     root = traces.SYSCALL_ROOT[kernel.target.arch][::-1]
     summary = {}
     for stack, count in found.items():

@@ -62,7 +62,7 @@ def test_trace_cmd_has_the_same_chain(console):
     chain = user_chains(console.after(RAW))[-1]
     assert [int(word, 0) for word in words] == chain
 
-    report = "\n".join(traces.guest_lines(console.after(REPORT)))
+    report = console.printed(REPORT)
     assert tuple(map(hex, chain[::-1])) in fold(report, "--no-comm")
 
 

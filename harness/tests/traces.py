@@ -85,11 +85,6 @@ def guest_lines(log):
     return re.findall(r"^guest: (.*)", log, re.M)
 
 
-def printed(log):
-    """What the guest's programs wrote, with its blank lines."""
-    return "".join(re.findall(r"^guest: ?(.*\n)", log + "\n", re.M))
-
-
 def samples(file, log):
     """The functions of `file` in each list of addresses that a guest said."""
     symbols = elf.symbols(file)
