@@ -35,6 +35,15 @@ def backport(package: str, folder: Path) -> Path:
                key=lambda file: file.stat().st_mtime)
 
 
+def upstream_source(package: str, folder: Path) -> Path:
+    """Download the tarball that one of Debian's packages is built from."""
+    _run("amd64", folder,
+         {line.replace("deb", "deb-src", 1)
+          for line in _sources("$(CODENAME)")},
+         "source", "--download-only", package)
+    return max(folder.glob(f"{package}_*.orig.tar.gz"))
+
+
 def _run(arch: str, folder: Path, sources: set[str], *args: str) -> None:
     for name in "lists/partial", "archives/partial":
         (folder / name).mkdir(parents=True, exist_ok=True)

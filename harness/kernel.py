@@ -38,7 +38,7 @@ VARIANTS = {
 LACKS: dict[str, set[str]] = {
     "x86_64": {"dynamic-scs", "io-ports"},
     "arm64": set(),
-    "mips": {"livepatch", "histograms", "kasan", "btf", "dumps", "io-ports"},
+    "mips": {"histograms", "kasan", "btf", "dumps", "io-ports"},
 }
 
 CLANG = "LLVM=-19", "CC=ccache clang-19"
@@ -141,6 +141,7 @@ class Kernel:
                          f"ARCH={self.target.arch}",
                          f"CROSS_COMPILE={self.target.cross}",
                          f"CC=ccache {self.target.cross}gcc",
+                         *self.target.make_args,
                          *VARIANT_ARGS.get(self.variant, ()), *args],
                         log, source, BUILD_ENV)
 
@@ -175,7 +176,9 @@ class Kernel:
         else:
             names = ["common", *self.target.configs, *names]
 
-        wanted = _options(fragments(*names))
+        # With an empty value, a fragment takes back an earlier one's line.
+        wanted = {key: value for key, value
+                  in _options(fragments(*names)).items() if value}
         self.set_config(base + "".join(f"{key}={value}\n"
                                        for key, value in wanted.items()))
         got = self.options

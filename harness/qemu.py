@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import shared, userland
+from . import musl, shared, userland
 from .kernel import Kernel
 from .process import (Command, background, log_failure, output, read_log,
                       step)
@@ -42,9 +42,10 @@ DUMP_NESTED = f"write {TEST_PARAMETERS}/dump_nested 1"
 @shared.once
 def _init(kernel: Kernel) -> Path:
     program = kernel.dir / "guest-init"
-    output([f"{kernel.target.cross}gcc", "-static", "-O2", "-Wall", "-Werror",
-            "-fno-omit-frame-pointer", *kernel.target.guest_flags,
-            "-o", program, *(HARNESS / "guest").glob("*.c")])
+    target, sources = kernel.target, list((HARNESS / "guest").glob("*.c"))
+    output([f"{target.cross}gcc", "-static", "-O2", "-Wall", "-Werror",
+            "-fno-omit-frame-pointer", *target.guest_flags, "-o", program,
+            *(musl.gcc_args(target, *sources) if target.old_isa else sources)])
     return program
 
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What differs between the targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from .process import Failure
 from .settings import TARGET
@@ -23,15 +24,14 @@ class Target:
     debian: str = ""            # its name for the architecture, if it has one
     memory: str = "1G"
     real_time: str = ""         # more for the command line, without -icount
+    old_isa: str = ""           # gcc's -march, if Debian's libc cannot run
+    make_args: tuple[str, ...] = ()
 
 
 def _malta(name: str, cross: str, cpu: str, configs: tuple[str, ...],
            cmdline: str = "") -> Target:
     """One CPU: only the 34Kf can start a second, and then it may hang."""
     machine = f"qemu-system-{name.replace('r6', '')}"
-    # MIPS handles a kprobe with interrupts on. If an RCU callback frees a task
-    # meanwhile, kprobe_busy_end() forgets the probe, and its step is an oops.
-    cmdline += " rcutree.use_softirq=0"
     return Target(name, "mips", cross, "vmlinux",
                   (machine, "-machine", "malta", "-cpu", cpu), "ttyS0",
                   ("malta", *configs), 1, cmdline, "malta_defconfig",
@@ -61,6 +61,36 @@ TARGETS = {target.name: target for target in (
     # dies of faults that it should fix up.
     _malta("mips64r6el", "mipsisa64r6el-linux-gnuabi64-", "I6400",
            ("mips64r6", "little-endian"), cmdline="nokaslr"),
+)}
+
+
+def _board(name: str, like: str, machine: str, cpu: str,
+           configs: tuple[str, ...], **more: Any) -> Target:
+    """It has the compiler and the emulator of the target that it is `like`."""
+    target = TARGETS[like]
+    return replace(target, name=name, configs=configs, debian="", **more,
+                   qemu=(target.qemu[0], "-machine", machine, "-cpu", cpu))
+
+
+# QEMU has Octeon's CPU but none of its boards, so this is a kernel for Malta
+# that is compiled as Octeon's is. The macro lets it know the CPU.
+OCTEON = "-march=octeon -DCONFIG_SYS_HAS_CPU_CAVIUM_OCTEON"
+
+# More MIPS machines, on which only the suites and the judge are run.
+BOARDS = {board.name: board for board in (
+    _board("release1", "mips", "malta", "4Kc",
+           ("malta", "mips32r1", "big-endian"), old_isa="mips32"),
+    _board("mips4", "mips64", "malta", "5Kf",
+           ("malta", "rm7000", "big-endian", "uniprocessor"), old_isa="mips4"),
+    _board("octeon", "mips64", "malta", "Octeon68XX",
+           TARGETS["mips64"].configs,
+           make_args=(f"KCFLAGS=-g1 {OCTEON}", f"KAFLAGS=-g {OCTEON}")),
+    # QEMU 7.2 fails an assertion when the kernel scans this board's PCI bus.
+    _board("fuloong2e", "mips64el", "fuloong2e", "Loongson-2E",
+           ("fuloong2e", "uniprocessor"), old_isa="mips3",
+           cmdline="initcall_blacklist=pcibios_init"),
+    _board("loongson3", "mips64el", "loongson3-virt", "Loongson-3A1000",
+           ("loongson3",), memory="512M"),
 )}
 
 # Those that `make test` covers when TARGET is not set.

@@ -52,10 +52,11 @@ static int exchange(int type)
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	int server = socket(AF_INET, type, 0), client = socket(AF_INET, type, 0), peer;
 	struct linger reset = { 1, 0 };
+	struct sockaddr *name = (struct sockaddr *)&address;
 	socklen_t size = sizeof(address);
 
-	if (bind(server, &address, size) || getsockname(server, &address, &size) ||
-	    (type == SOCK_STREAM && listen(server, 1)) || connect(client, &address, size))
+	if (bind(server, name, size) || getsockname(server, name, &size) ||
+	    (type == SOCK_STREAM && listen(server, 1)) || connect(client, name, size))
 		return -1;
 	peer = type == SOCK_STREAM ? accept(server, NULL, NULL) : dup(server);
 

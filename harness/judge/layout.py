@@ -26,7 +26,7 @@ VENEER = re.compile(r"e843419@|__CortexA53843419_")
 VENEER_SIZE = 8
 
 # The objects that hold the C of function_graph and of probes.
-TRACERS = re.compile(r"/(fgraph|ftrace|rethook|kprobes|kprobes/\w+)\.o$")
+TRACERS = re.compile(r"/(fgraph|ftrace(_regs)?|rethook|kprobes(/\w+)?)\.o$")
 NOT_TRACERS = "kernel/trace/ftrace.o", "kprobes/opt_unwind.o"
 
 # Assembly that is written in C files.

@@ -33,7 +33,7 @@ def _layout(kernel: Kernel) -> Layout:
 
 
 @shared.once
-def _modules(kernel: Kernel) -> list[Path]:
+def modules(kernel: Kernel) -> list[Path]:
     folder = kernel.build_modules("judge", sources=HERE / "guest")
     return [*folder.glob("*.ko"), qemu.demo_module(kernel)]
 
@@ -77,7 +77,7 @@ def run(kernel: Kernel, name: str, script: Sequence[str], limit: int,
          *spacer, "insmod /judge_target.ko", *preparation,
          f"insmod /judge_sampler.ko save_reliable={walk:#x}",
          *script, "stop", "rmmod judge_sampler"],
-        [*_modules(kernel), *files], f"nokaslr {cmdline}", cpus, icount=True,
+        [*modules(kernel), *files], f"nokaslr {cmdline}", cpus, icount=True,
         icount_shift=qemu.ICOUNT_SHIFT - faster, limit=limit,
         arguments=arguments + (["-cpu", cpu_model] if cpu_model else []))
     return Trial(console, Record(folder / "record", layout))

@@ -45,11 +45,10 @@ def instructions(kernel: Kernel, function: str) -> list[int]:
                       f"--disassemble={function}", kernel.vmlinux])
     rows = re.findall(r"^ *([0-9a-f]+):\t(.*)", listing, re.M)
     start = int(rows[0][0], 16)
-    # MIPS 6.12 never finishes with a probe on a branch whose delay slot is
-    # empty, and then skips the instruction under each later probe.
-    return [int(address, 16) - start
-            for (address, _), (_, following) in zip(rows, rows[1:])
-            if following != "nop" or kernel.target.arch != "mips"]
+    # Malta's kprobes do not know Octeon's branches, or their delay slots.
+    return [int(address, 16) - start for (_, before), (address, text)
+            in zip([("", ""), *rows], rows[:-1])
+            if "bbit" not in before + text]
 
 
 def _probes(kernel: Kernel) -> list[str]:

@@ -13,9 +13,12 @@ SUITES = {"unwind_chain", "unwind_damage", "unwind_init_text", "unwind_jit",
 
 def run(kernel, name, **machine):
     qemu.boot(kernel, name, cmdline="kunit.enable=1", **machine)
-    return check(kernel.log(name), nmi=bool(
-        {"CONFIG_X86", "CONFIG_ARM64_PSEUDO_NMI"} & set(kernel.options)),
-        preempts="CONFIG_PREEMPT" in kernel.options)
+    options = set(kernel.options)
+    log = check(kernel.log(name), preempts="CONFIG_PREEMPT" in options,
+                nmi=bool({"CONFIG_X86", "CONFIG_ARM64_PSEUDO_NMI"} & options))
+    if {"CONFIG_MIPS", "CONFIG_DYNAMIC_FTRACE"} <= options:
+        assert "Subtest: mips_ftrace_regs" in log
+    return log
 
 
 def _cases(group):

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.arch("arm64", "mips")
 SP, FP, RA = "the stack pointer", "the frame pointer", "the return address"
 LEAVES, UNCHECKABLE = "leaves with", "cannot be checked"
 UNKNOWN, CALLERS_FP = "not understood", "through its caller's"
+PROLOGUE = "before it calls _mcount"
 # The function is rejected, but may be right, so there is no warning.
 QUIET = "quiet"
 
@@ -198,6 +199,7 @@ BODIES = {
         "sw ra, 0(sp)": None,
         "teq ra, fp, 0x3e0": None,
         "break 0x1f": None,
+        "beqz a0, 1f; break 12; move ra, a0; 1: nop": None,
         "mtc0 ra, $14": None,
         "pref 30, 0(a0)": None,
         "beq ra, sp, 1f; 1:": None,
@@ -244,6 +246,12 @@ BODIES = {
         f"beqz a0, 1f; {PUSH}; jal elsewhere; {POPPED}; 1: nop": SP,
         f"{PUSH}; sc a0, 8(sp); {POP}": RA,
         ".set noat; move AT, ra; jal _mcount; .set at": None,
+        # ftrace could not undo what comes before these calls.
+        ".set noat; move a0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,
+        ".set noat; move s0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,
+        ".set noat; sw a1, 0(a0); move AT, ra; jal _mcount; .set at": PROLOGUE,
+        ".set noat; beqz a0, 1f; 1: move AT, ra; jal _mcount; .set at":
+            PROLOGUE,
         ".set noat; move AT, ra; jal elsewhere; .set at": RA,
         "jr a0; addiu v0, 1": None,
         "jr a0; move sp, a0; nop; nop": SP,
@@ -304,7 +312,8 @@ def assembled(kernel):
 
 def test_one_warning_for_each_false_claim(assembled):
     bodies, log, _ = assembled
-    kinds = "|".join((SP, FP, RA, LEAVES, UNCHECKABLE, UNKNOWN, CALLERS_FP))
+    kinds = "|".join((SP, FP, RA, LEAVES, UNCHECKABLE, UNKNOWN, CALLERS_FP,
+                      PROLOGUE))
     warnings = re.findall(rf"cficheck: f(\d+)\+0x\w+: .*?({kinds})", log)
     assert sorted((list(bodies)[int(nth)], what) for nth, what in warnings) \
         == sorted((body, what) for body, what in bodies.items()

@@ -41,7 +41,6 @@ R2 = "+dspr2,+mt"
 R6 = "+crc,+ginv"
 OLD = (mips_llvm("mips64r2", R2), mips_gnu("isa64r2"), mips_gnu("isa32r2"))
 NEW = (mips_llvm("mips64r6", R6), mips_gnu("isa64r6"))
-LOONGSON = (mips_gnu("gs464"),)
 
 ISAS = {
     "arm64": Isa("arm64.c", (183, 8, 0), (arm64.disassemble,)),
@@ -51,7 +50,13 @@ ISAS = {
     "mips32r6": Isa("mips.c", (8, 4, 0x90000000),
                     (mips_llvm("mips32r6", R6), *NEW, *OLD)),
     "mips64r6": Isa("mips.c", (8, 8, 0xa0000000), (*NEW, *OLD)),
-    "loongson": Isa("mips.c", (8, 8, 0x80a20000), (*LOONGSON, *OLD, *NEW)),
+    "loongson": Isa("mips.c", (8, 8, 0x80a20000),
+                    (mips_gnu("gs464"), *OLD, *NEW)),
+    "mips4": Isa("mips.c", (8, 8, 0x30000000), (mips_gnu("7000"), *OLD, *NEW)),
+    "loongson-2e": Isa("mips.c", (8, 8, 0x20a00000),
+                       (mips_gnu("loongson_2e"), *OLD, *NEW)),
+    "octeon": Isa("mips.c", (8, 8, 0x808b0000),
+                  (mips_gnu("octeon3"), *OLD, *NEW)),
 }
 
 # Where cficheck knows a class and not each instruction, a word may be one that

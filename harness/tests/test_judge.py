@@ -96,9 +96,34 @@ def test_workload(kernel, samples, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.targets("x86_64", "arm64")
+@pytest.mark.targets("x86_64", "arm64", "mipsel")
 def test_two_cpus(kernel, capsys):
     judge_workload(kernel, "judge-smp", FEW, capsys, cpus=2)
+
+
+PATCH = ["insmod /judge_patch.ko",
+         "until /sys/kernel/livepatch/judge_patch/transition 0"]
+GRAPH = [f"write {qemu.TRACING}/set_ftrace_filter target_s* find_get_pid",
+         f"write {qemu.TRACING}/current_tracer function_graph"]
+
+
+@pytest.mark.arch("mips")
+@pytest.mark.parametrize("name, preparation", [
+    ("alone", PATCH),
+    pytest.param("graph-first", PATCH + GRAPH, marks=pytest.mark.slow),
+    ("graph-last", GRAPH + PATCH)])
+def test_each_instruction_of_a_redirect(kernel, name, preparation):
+    """Only patched functions are traced. The latest callback runs first."""
+    result = trial.run(
+        kernel, f"judge-redirect-{name}",
+        ["start calls", *trial.wait_for(5000)], limit(5000),
+        preparation=preparation)
+    assert not re.search("WARNING:|BUG|Oops|guest: error", result.console.text)
+    check_exact(result.record)
+    judged = {place.partition("+")[0] for place in result.record.judged}
+    assert {"_mcount", "ftrace_caller", "ftrace_call",
+            "ftrace_regs_set_instruction_pointer"} <= judged
+    assert ("return_to_handler" in judged) == (name != "alone")
 
 
 @pytest.mark.slow

@@ -8,11 +8,10 @@ import pytest
 
 from . import klp_convert, traces
 from .. import qemu, userland
+from ..judge import trial
 from ..process import output
 from ..qemu import DEBUGFS
 from ..settings import HARNESS
-
-pytestmark = pytest.mark.arch("x86_64", "arm64")
 
 ASLEEP_IN_IT, ELSEWHERE, IN_ITS_LEAF = 1, 2, 3
 
@@ -25,6 +24,7 @@ EXPLAIN = f"write {DEBUGFS}/dynamic_debug/control func klp_try_switch_task +p"
 
 
 @pytest.mark.slow
+@pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el")
 def test_the_kernels_selftests(kernel, linux, tmp_path):
     source = linux / "tools/testing/selftests/livepatch"
     folder = shutil.copytree(source, tmp_path / "livepatch")
@@ -88,7 +88,7 @@ def test_a_task_that_is_held_in_a_seccomp_filter(kernel, modules):
     command = "patch-around-filter /klp_patch.ko"
     log = qemu.boot(
         kernel, "livepatch-filter",
-        [EXPLAIN, "insmod /klp_target.ko", command],
+        [EXPLAIN, qemu.USE_JIT, "insmod /klp_target.ko", command],
         [modules / "klp_target.ko", modules / "klp_patch.ko"], cpus=1,
         icount=True).after(command)
 
@@ -100,37 +100,94 @@ def test_a_task_that_is_held_in_a_seccomp_filter(kernel, modules):
     assert not re.search("unreliable|guest: error", log)
 
 
-def test_the_reason_for_waiting(kernel, modules, tmp_path):
-    unchecked = tmp_path / "klp_target.ko"
-    output([f"{kernel.target.cross}objcopy", modules / unchecked.name,
-            unchecked, "--remove-section=.unwind_table"])
+@pytest.fixture
+def unchecked(kernel, modules, tmp_path):
+    """The module to patch, without its table."""
+    module = tmp_path / "klp_target.ko"
+    output([f"{kernel.target.cross}objcopy", modules / module.name, module,
+            "--remove-section=.unwind_table"])
+    return module
+
+
+def test_the_reason_for_waiting(kernel, unchecked):
+    """The patch is for other code, but each task has to be looked at."""
+    transition = "cat /sys/kernel/livepatch/judge_patch/transition"
     console = qemu.boot(
         kernel, "livepatch-reason",
         [EXPLAIN, f"insmod /klp_target.ko where={ELSEWHERE}", "sleep 1",
-         "insmod /klp_patch.ko", "sleep 2", TRANSITION],
-        [unchecked, modules / "klp_patch.ko"], cpus=1)
-    assert traces.guest_lines(console.after(TRANSITION)) == ["1"]
+         "insmod /judge_patch.ko", "sleep 2", transition],
+        [unchecked, *trial.modules(kernel)], cpus=1)
+    assert traces.guest_lines(console.after(transition)) == ["1"]
     assert re.search(r"klp_target:\d+ has an unreliable stack \(no-cfi\) "
                      r"at spin\+0x\w+/0x\w+ \[klp_target\]", console.text)
 
 
-def test_relocations_for_a_module_that_loads_later(kernel, modules, tmp_path):
-    patch = tmp_path / "klp_late.ko"
+@pytest.mark.arch("mips")
+def test_a_prologue_that_cannot_be_undone(kernel, modules, unchecked):
+    patch = "insmod /klp_patch.ko"
+    console = qemu.boot(kernel, "livepatch-refused",
+                        ["insmod /klp_target.ko", patch, VALUE],
+                        [unchecked, modules / "klp_patch.ko"])
+    assert ("cannot redirect target_function [klp_target], as its prologue "
+            "has no verified CFI") in console.after(patch)
+    assert "guest: error: Invalid argument" in console.after(patch)
+    assert traces.guest_lines(console.after(VALUE)) == ["1"]
+    assert "WARNING:" not in console.text
+
+
+def late_patch(modules, folder, **options):
+    patch = folder / "klp_late.ko"
     assert sorted(klp_convert.convert(
         modules / patch.name, patch, "klp_target",
-        {"target_secret", "target_helper"})) == [
+        {"target_secret", "target_helper"}, **options)) == [
             ".klp.rela.klp_target..rodata", ".klp.rela.klp_target..text"]
+    return patch
 
+
+def test_relocations_for_a_module_that_loads_later(kernel, modules, tmp_path):
     console = qemu.boot(
         kernel, "livepatch-late",
         ["insmod /klp_late.ko", "sleep 2", "insmod /klp_target.ko", VALUE,
+         "rmmod klp_target", "insmod /klp_target.ko", VALUE,
          f"write {DEBUGFS}/unwind_rule new_function", RULE],
-        [patch, modules / "klp_target.ko"])
-    assert "CONFIG_STRICT_MODULE_RWX" in kernel.options
-    assert traces.guest_lines(console.after(VALUE)) == ["42"]
+        [late_patch(modules, tmp_path), modules / "klp_target.ko"])
+    assert (("CONFIG_STRICT_MODULE_RWX" in kernel.options)
+            == (kernel.target.arch != "mips"))
+    assert "guest: error" not in console.text
+    for nth in range(2):
+        assert traces.guest_lines(console.after(VALUE, nth)) == ["42"]
     # The patch still has its table, which says that its code is verified.
     assert re.search(r"new_function\S* \[klp_late\]: call cfa=",
                      console.after(RULE))
+
+
+@pytest.mark.targets("mips", "mipsel")
+def test_relocations_without_addends(kernel, modules, tmp_path):
+    """The o32 toolchain writes those."""
+    patch = "insmod /klp_late.ko"
+    console = qemu.boot(
+        kernel, "livepatch-rel", [patch, "insmod /klp_target.ko", VALUE],
+        [late_patch(modules, tmp_path, keep_rel=True),
+         modules / "klp_target.ko"])
+    assert re.search(r"section \.klp\.rela\.klp_target\.\S+ is not of type "
+                     r"SHT_RELA.*\n.*guest: error", console.after(patch))
+    assert traces.guest_lines(console.after(VALUE)) == ["1"]
+
+
+@pytest.mark.slow
+@pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64r6el")
+def test_transitions_under_load_on_two_cpus(kernel):
+    """Each round of the last worker applies a patch, and takes it off."""
+    workers = "fork", "network", "calls", "calls", "livepatch"
+    console = qemu.boot(
+        kernel, "livepatch-load",
+        ["insmod /judge_target.ko", *(f"start {name}" for name in workers),
+         "sleep 30", "stop"], trial.modules(kernel), cpus=2)
+    assert "Brought up 1 node, 2 CPUs" in console.boot
+    assert not re.search("WARNING:|BUG|Oops|guest: error|signaling remaining",
+                         console.text)
+    rounds = re.findall(r"worker \w+: (\d+) rounds", console.text)
+    assert len(rounds) == len(workers) and min(map(int, rounds)) >= 2
 
 
 @pytest.mark.slow

@@ -72,7 +72,7 @@ def test_without_sym32(target):
     traces.check_oops(kernel, folder / "unwind_demo.ko")
 
 
-@pytest.mark.targets("mipsel")
+@pytest.mark.targets("mipsel", "mips64r6el")
 def test_suites_on_two_cpus(target):
     log = kunit.run(built(target, "unwind"), "kunit-smp", cpus=2)
     assert "Brought up 1 node, 2 CPUs" in log

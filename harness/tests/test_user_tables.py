@@ -77,7 +77,8 @@ def link(library, flags, *sources):
     "-mabi=64 -O2", "-mabi=64 -Os", "-mabi=64 -O0", "-mabi=n32 -O2",
     "-mabi=32 -march=mips32r2 -O2", "-mabi=32 -march=mips32r2 -O3",
     "-mabi=32 -march=mips2 -mbranch-likely -O2", "-march=mips64r6 -O2",
-    "-mabi=32 -march=mips32r6 -mcompact-branches=always -O2"])
+    "-mabi=32 -march=mips32r6 -mcompact-branches=always -O2",
+    "-march=octeon+ -O2"])
 def test_pdr_at_every_instruction(host_programs, tmp_path, flags):
     (tmp_path / "odd.c").write_text(CALLEES + ODD_FRAMES)
     sources = [tmp_path / "odd.c", *(flamegraph.SOURCE / f"{name}.c" for name
@@ -93,6 +94,18 @@ def test_pdr_at_every_instruction(host_programs, tmp_path, flags):
     # Padding is never reached, and so is unknown.
     assert set(outcomes) <= {"equal", "unknown"}, outcomes
     assert outcomes["equal"] > 0.97 * outcomes.total() > 2000, outcomes
+
+
+def test_octeons_branches(host_programs, tmp_path):
+    """Only a branch on one bit leads to each of the calls."""
+    library, source = tmp_path / "library.so", tmp_path / "bits.c"
+    source.write_text(CALLEES + "void bits(long n) {" + "".join(
+        f"if (__builtin_expect(n & 1L << {bit}, 0)) use((void *){bit});"
+        for bit in range(1, 60, 7)) + "}")
+    link(library, "-march=octeon+ -O2", source)
+    assert "bbit" in output([CROSS.replace("gcc", "objdump"), "-d", library])
+    outcomes = outcomes_of(host_programs, library)
+    assert set(outcomes) == {"equal"}, outcomes
 
 
 @pytest.mark.parametrize("abi", ["64", "n32", "32 -march=mips32r2"])

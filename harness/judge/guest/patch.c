@@ -2,6 +2,7 @@
 #include <linux/delay.h>
 #include <linux/livepatch.h>
 #include <linux/module.h>
+#include <linux/pid.h>
 
 #include "target.h"
 
@@ -18,6 +19,18 @@ static int patched_sleepy(int n)
 	return n;
 }
 
+/* The kernel's own call sites differ from those of modules. */
+static struct pid *patched_find_get_pid(pid_t nr)
+{
+	guard(rcu)();
+	return get_pid(find_vpid(nr));
+}
+
+static struct klp_func kernel_funcs[] = {
+	{ .old_name = "find_get_pid", .new_func = patched_find_get_pid },
+	{}
+};
+
 static struct klp_func funcs[] = {
 	{ .old_name = "target_short", .new_func = patched_short },
 	{ .old_name = "target_sleepy", .new_func = patched_sleepy },
@@ -25,6 +38,7 @@ static struct klp_func funcs[] = {
 };
 
 static struct klp_object objects[] = {
+	{ .funcs = kernel_funcs },
 	{ .name = "judge_target", .funcs = funcs },
 	{}
 };

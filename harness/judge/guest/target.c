@@ -3,6 +3,7 @@
 #include <linux/delay.h>
 #include <linux/ftrace.h>
 #include <linux/module.h>
+#include <linux/pid.h>
 #include <linux/string.h>
 
 #include "target.h"
@@ -64,6 +65,7 @@ static int call(const char *what, const struct kernel_param *kp)
 		else
 			return -EINVAL;
 	}
+	put_pid(find_get_pid(1));
 	WRITE_ONCE(sink, target_sleepy(0));
 	return 0;
 }

@@ -119,16 +119,26 @@ static void resume(struct cpu *cpu, struct frame stopped, struct place at)
 		add_emulated_call(cpu, stopped, at);
 }
 
-/* Is @frame over, now that @transfer has led to @at? */
-static bool is_over(const struct frame *frame, int transfer, struct place at)
+/* Would a redirect from @frame, the innermost of @task, leave @sp? */
+static bool is_sp_of_redirect(const struct task *task, const struct frame *frame, u64 sp)
 {
+	if (isa->traces_after_prologue && task->depth > 1 && sp == frame[-1].sp)
+		return true;
+	return sp == frame->sp;
+}
+
+/* Is the innermost frame of @task over, now that @transfer has led to @at? */
+static bool is_over(struct task *task, int transfer, struct place at)
+{
+	const struct frame *frame = top(task);
+
 	switch (frame->kind) {
 	case CALLED:
 		if (at.pc == frame->pc)
 			return at.sp >= frame->sp || transfer == RETURN;
 		/* A return to another place: ftrace has redirected it, or the task is new. */
-		return transfer == RETURN && (at.sp == frame->sp || !frame->pc) &&
-		       !(map_flags(at.pc) & HOOK);
+		return transfer == RETURN && !(map_flags(at.pc) & HOOK) &&
+		       (is_sp_of_redirect(task, frame, at.sp) || !frame->pc);
 	case DOOMED:
 		return at.sp >= frame->sp;
 	case DETOURED:
@@ -162,7 +172,7 @@ static void close_frames(struct cpu *cpu, int transfer, struct place at)
 
 	while (task->depth && nr_claims < ARRAY_SIZE(claims)) {
 		struct frame *frame = top(task);
-		bool over = is_over(frame, transfer, at);
+		bool over = is_over(task, transfer, at);
 		bool in_safe_ret = frame->kind == INTERRUPTED && (map_flags(frame->pc) & SAFE_RET);
 
 		if (over && in_safe_ret && frame->is_nmi && at.pc == frame->pc)

@@ -115,6 +115,8 @@ struct isa {
 
 	unsigned int pushed;		/* bytes, by a call */
 	unsigned int call_size;		/* if there is a link register; with any delay slot */
+	bool traces_after_prologue;	/* so a redirect drops the traced function's frame */
+	bool never_yields;		/* cpu_relax() is no instruction */
 	bool makes_up_links;		/* entry code loads the link register, and jumps */
 };
 

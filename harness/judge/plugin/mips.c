@@ -126,5 +126,7 @@ const struct isa isa_mips = {
 	init, is_kernel, is_marker, decode, is_vector, interrupted, is_detour, NULL, get_sp,
 	argument, get_link, takes_interrupts,
 	.call_size = 8,
+	.traces_after_prologue = true,
+	.never_yields = true,
 	.makes_up_links = true,
 };

@@ -20,7 +20,10 @@ const struct isa *isa;
 FILE *out;
 u64 now;
 
+#define BLOCKS_IN_A_TURN	200
+
 static struct cpu cpus[8];
+static bool is_smp;
 
 struct block {
 	u64 pc;
@@ -91,6 +94,9 @@ static void enter_block(unsigned int index, void *data)
 	const struct block *block = data;
 
 	now++;
+	/* Or a CPU that spins on a lock would use up each turn, and the holder never run. */
+	if (isa->never_yields && is_smp && !(now % BLOCKS_IN_A_TURN))
+		cpu_exit(cpu->state);
 	calls_follow(cpu, (struct place){ block->pc, isa->sp(cpu), block->is_vector });
 	cpu->last_pc = block->pc;
 	if (sampling)
@@ -191,6 +197,7 @@ EXPORT int qemu_plugin_install(u64 id, const struct qemu_info *info, int argc, c
 	if (!out || !map.spots)
 		errx(1, "judge: map= must name a map, and out= a file that can be written");
 
+	is_smp = info->smp_vcpus > 1;
 	isa = !strcmp(target, "x86_64") ? &isa_x86 :
 	      !strcmp(target, "aarch64") ? &isa_arm64 : &isa_mips;
 	isa->init(!strcmp(target, "mips") || !strcmp(target, "mips64"));

@@ -20,6 +20,8 @@ typedef __u64 u64;
 struct qemu_info {
 	const char *target_name;
 	int min_version, version;
+	bool system_emulation;
+	int smp_vcpus;
 };
 
 struct qemu_plugin_tb;
@@ -71,6 +73,9 @@ int cpu_memory_rw_debug(void *cpu, u64 addr, void *data, size_t size, bool write
 /* Leave the block that is running. Only the second sets the PC, and refunds the time. */
 void cpu_loop_exit(void *cpu);
 void cpu_loop_exit_restore(void *cpu, uintptr_t host_pc);
+
+/* End the CPU's turn when the block is over. */
+void cpu_exit(void *cpu);
 
 /* arm64's PSTATE is not kept in one piece. */
 struct byte_array {

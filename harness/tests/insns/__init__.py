@@ -77,7 +77,9 @@ def mips_objdump(words, machine, options):
         if match := re.fullmatch(r"(b(?!reak|align).*[,\t])(0x\w+)", text):
             distance = int(match[2], 16) - int(addr, 16)
             text = f"{match[1]}{(distance + 2**31) % 2**32 - 2**31}"
-        # It has names for the words that it cannot decode.
-        texts.append(None if re.match(r"\.word|c[0-3]\t|udi", text) else text)
+        # It has names for the words that it cannot decode. And it gives all
+        # CPUs before MIPS32 the R4000's branches on coprocessor 0.
+        is_none = re.match(r"\.word|c[0-3]\t|udi|bc0", text)
+        texts.append(None if is_none else text)
     assert len(texts) == len(words)
     return texts

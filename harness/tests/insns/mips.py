@@ -10,16 +10,20 @@ NAMES = {"zero": 0, "gp": 28, "sp": 29, "fp": 30, "ra": 31}
 
 # These only read their first operand, or it is no general register.
 READERS = re.compile(
-    r"(s[bhwd][lr]?e?|gss\w+|[sl][wdu]x?c[123]|t(eq|ne|ge|lt)i?u?|"
-    r"d?mt\w+|ctt?c\w+|d?multu?|m(add|sub)u?|cmpu?\.\w+\.(ph|qb)|"
-    r"wrdsp|ginv[it]|jr(\.hb)?|ji(al)?c|jrc|jalrc|b(?!itrev|itswap|align).*)$")
+    r"(s[bhwd][lr]?e?|saad?|gss\w+|[sl][wdu]x?c[123]|t(eq|ne|ge|lt)i?u?|"
+    r"d?mt\w+|ctt?c\w+|d?multu?|m(add?|sub)u?|cmpu?\.\w+\.(ph|qb)|"
+    r"wrdsp|ginv[it]|jr(\.hb)?|ji(al)?c|jrc|jalrc|"
+    r"b(?!itrev|itswap|align|addu).*)$")
 STORES = {
     1: "sbe?|gssbx", 2: "she?|gsshx", 4: "s[wc]e?|sw[lr]e?|swx?c[123]|gssw.*",
     8: "sc?d|sd[lr]|s[du]x?c[123]|gssd.*", 16: r"st\.[bhwd]|gssq.*",
 }
+# Octeon's. Each has a base alone, and those that begin with l load too.
+ATOMIC = re.compile(r"(saa|la[idscaw])(d?)$")
 LOADS = re.compile(r"l|gsl|cache|dct[rw]|pref|synci")
 ARITHMETIC = re.compile(r"d?(add|sub)i?u?$|(and|x?or)i?$|d?lsa|mov[ft]$|"
-                        r"d?(ins|ext)[mu]?$|d?s(ll|r[la])(32)?$|d?aui$|move$")
+                        r"d?(ins|ext)[mu]?$|d?s(ll|r[la])(32)?$|d?aui$|move$|"
+                        r"(cins|exts)(32)?$|baddu$")
 # What a system call or a hypercall may change.
 NOT_PRESERVED = {*range(1, 16), *range(24, 28)}
 
@@ -44,7 +48,8 @@ def branch(name, args, effect):
     elif name in ("j", "jal"):
         effect.flow = "call" if name == "jal" else "jump"
         effect.direct, effect.target = True, int(args[0], 0)
-    elif re.match("b(?!reak|it|align|clr|set|neg|ins|m[nz]|sel)|nal", name):
+    elif re.match("b(?!reak|it|align|addu|clr|set|neg|ins|m[nz]|sel)|nal",
+                  name):
         effect.flow = "call" if "al" in name else "jump"
         effect.direct = True
         effect.target = int(args[-1], 0) - 4 if args else 0
@@ -110,6 +115,11 @@ def arithmetic(name, args, effect, word_size):
                           1 if "add" in name else -1))
 
 
+def is_bug(name, args):
+    """The kernel's BUG()."""
+    return name == "break" and [int(arg, 0) for arg in args] == [12]
+
+
 def effect_of(text, word_size):
     name, _, operands = text.replace("\t", " ").partition(" ")
     args = re.findall(r"(?:\(.*?\)|[^, ])+", operands)
@@ -119,14 +129,17 @@ def effect_of(text, word_size):
     if args and not READERS.match(name) and not (
             re.fullmatch("d?divu?2|yield1", f"{name}{len(args)}")):
         effect.writes.add(gpr(args[0]))
-    if args and args[-1].endswith(")"):
+    if atomic := ATOMIC.match(name):
+        effect.stores.append(Store(gpr(args[1].strip("()")), 0,
+                                   8 if atomic[2] else 4))
+    elif args and args[-1].endswith(")"):
         memory(name, args, effect, word_size)
     elif effect.writes - {None}:
         arithmetic(name, args, effect, word_size)
 
     if name in ("syscall", "hypcall"):
         effect.writes = set(NOT_PRESERVED)
-    elif name in ("eret", "eretnc", "deret"):
+    elif name in ("eret", "eretnc", "deret") or is_bug(name, args):
         effect.flow = "stop"
     elif name in ("break", "sigrie") or (name == "teq" and args[0] == args[1]):
         effect.flow = "trap"

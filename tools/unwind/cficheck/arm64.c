@@ -613,7 +613,7 @@ static bool relocates_operand(unsigned int type)
 }
 
 /* The module loader may send a relocated B by way of a PLT. */
-static bool is_plain_jump(u32 word, bool is_relocated)
+static bool is_plain_jump(const struct image *image, u32 word, bool is_relocated)
 {
 	return word >> 26 == 5 && !is_relocated;
 }

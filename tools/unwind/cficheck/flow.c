@@ -314,6 +314,26 @@ static bool only_reads_pc(const struct walk *w, unsigned long addr, const struct
 	return insn->target == next && !(f && !f->interrupted && starts_function(w, f, next));
 }
 
+/*
+ * To redirect a call, ftrace undoes the prologue that comes before the call of _mcount, by
+ * restoring SP and FP. Does the code up to @addr leave nothing else to undo?
+ */
+static bool is_only_prologue(struct walk *w, unsigned long addr)
+{
+	u32 kept = (isa->arguments | isa->preserved) &
+		   ~(BIT(isa->columns[UNWIND_REG_SP]) | BIT(isa->columns[UNWIND_REG_FP]));
+
+	for (unsigned long at = function_at(w, addr)->start; at != addr; at += INSN_SIZE) {
+		struct insn insn = code_insn(w->code, at);
+
+		if (--w->steps_left < 0 || insn.flow != FLOW_NEXT || insn.writes & kept ||
+		    (insn.nr_ops && op_is_store(&insn.ops[0]) &&
+		     insn.ops[0].base != isa->columns[UNWIND_REG_SP]))
+			return false;
+	}
+	return true;
+}
+
 static void call(struct walk *w, unsigned long addr, unsigned long next,
 		 const struct insn *insn, struct state *state)
 {
@@ -322,6 +342,8 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 	/* _mcount undoes both its call and the push in the delay slot, or is patched out. */
 	bool is_mcount = kind == CALLEE_MCOUNT && state_is_return_address(state, isa->tracer_link);
 
+	if (kind == CALLEE_MCOUNT && isa->arguments && !is_only_prologue(w, addr))
+		fail(w, addr, "does more than set up its frame before it calls _mcount");
 	if (!is_mcount)
 		run_insn(w, insn, state);
 	if (insn->likely)

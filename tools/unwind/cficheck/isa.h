@@ -85,6 +85,7 @@ struct isa {
 	unsigned int columns[NR_CHECKED];	/* in DWARF, by UNWIND_REG_* */
 	u32 preserved;		/* by a call */
 	u8 tracer_link;		/* holds the link register while a tracer is called */
+	u32 arguments;		/* may be passed in these; only if _mcount follows the prologue */
 	u8 shadow_stack;	/* its pointer, or ZERO */
 	u32 nop;
 	u8 max_lead_in;		/* bytes of nops that a function may have before its FDE */
@@ -96,7 +97,7 @@ struct isa {
 	/* Does a relocation of this type fill in an operand, and leave the opcode alone? */
 	bool (*relocates_operand)(unsigned int type);
 	/* Is this a jump that the kernel's next_jump() knows, to where the file says? */
-	bool (*is_plain_jump)(u32 word, bool is_relocated);
+	bool (*is_plain_jump)(const struct image *image, u32 word, bool is_relocated);
 	void (*decode)(const struct image *image, u32 word, struct insn *insn);
 };
 

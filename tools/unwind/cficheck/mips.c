@@ -1,22 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which registers a MIPS32 or MIPS64 instruction writes, where it stores, and where
+ * Which registers a MIPS instruction writes, where it stores, and where
  * it leads.
  *
  * Only what is in the tables is understood. They are exact but for the arithmetic of
  * the FPU, MSA and DSP, which is listed by opcode. An instruction that a CPU lacks
  * raises an exception, so one table serves for every CPU. The others hold the
  * opcodes to which some CPUs give a meaning of their own.
+ *
+ * On the R3000 and R4000, the opcode of mftr is a branch. Neither is supported.
  */
 #include "encoding.h"
 
 #define ARCH_32R6	0x90000000
 #define ARCH_64R6	0xa0000000
 
-/* In the ELF header's flags: the GS464, GS464E and GS264E cores. */
+/* In the ELF header's flags: the CPU that the code is for. */
 #define MACH(flags)		bits(flags, 23, 16)
-#define MACH_FIRST_LOONGSON	0xa2
-#define MACH_LAST_LOONGSON	0xa4
+#define MACH_OCTEON		0x8b
+#define MACH_OCTEON2		0x8d
+#define MACH_OCTEON3		0x8e
+#define MACH_LOONGSON_2E	0xa0
+#define MACH_GS464		0xa2
+#define MACH_GS264E		0xa4
 
 /* Not every <elf.h> has the relocations of Release 6. */
 #define RELOC_PC21_S2	60
@@ -160,6 +166,12 @@ static void store_loongson_indexed(u32 word, struct insn *insn)
 		OP_STORE_INDEX, ZERO, reg(RS(word)), reg(RD(word)),
 		.offset = signed_bits(word, 10, 3), .scale = 1, .size = 1 << bits(word, 1, 0),
 	});
+}
+
+/* Octeon's atomic operations, which have no offset. */
+static void store_octeon(u32 word, struct insn *insn)
+{
+	overwrites(insn, word, 0, word & (FUNC(word) == 0x1f ? BIT(6) : BIT(0)) ? 8 : 4);
 }
 
 /* Branches and exceptions */
@@ -316,6 +328,35 @@ static const struct encoding loongson[] = {
 	{ "111110 ..... ..... ..... ........ 11.", store_loongson_indexed },
 };
 
+static const struct encoding loongson_2e[] = {
+	{ "010001 01.11 ..... ................", not_understood },	/* vectors, not MSA */
+	{ "010001 11... ..... ................", not_understood },
+	{ "011111 rrrrr rrrrr wwwww 00000 011..." },			/* mult.g, div.g */
+	{ "011111 rrrrr rrrrr wwwww 00000 100.1." },			/* mod.g */
+};
+
+static const struct encoding octeon[] = {
+	{ "11..10 ..... ..... ................", branch },		/* bbit0, bbit1 */
+	{ "011100 rrrrr rrrrr wwwww 00000 000011" },			/* dmul */
+	{ "011100 rrrrr rrrrr wwwww 00000 101000" },			/* baddu */
+	{ "011100 ..... ..... wwwww 00000 10101." },			/* seq, sne */
+	{ "011100 ..... 00000 wwwww 00000 10110." },			/* pop, dpop */
+	{ "011100 ..... wwwww .......... 10111." },			/* seqi, snei */
+	{ "011100 rrrrr wwwww ..... ..... 11.01." },			/* cins, exts */
+	{ "011100 ..... ..... 00000 00000 0010.." },			/* mtm0, mtp0 */
+	{ "011100 ..... ..... 00000 00000 00110." },			/* mtm1, mtm2 */
+	{ "011100 rrrrr rrrrr wwwww 00000 001111" },			/* vmulu */
+	{ "011100 rrrrr rrrrr wwwww 00000 01000." },			/* vmm0, v3mulu */
+	{ "011100 ..... ..... 00000 00000 01100.", store_octeon },	/* saa, saad */
+	{ "011100 ..... 00000 wwwww 0..1. 011111", store_octeon },	/* lai, lad, las, lac */
+	{ "011100 ..... ..... wwwww 10.1. 011111", store_octeon },	/* laa, law */
+	{ "011111 ..... ..... wwwww 01000 001010" },			/* ldx */
+	{ "011111 ..... ..... wwwww 10.00 001010" },			/* lwux, lhux */
+	{ "011111 ..... ..... wwwww 10110 001010" },			/* lbx */
+	{ "010010 00001 wwwww ................" },			/* dmfc2 */
+	{ "010010 00101 ..... ................" },			/* dmtc2 */
+};
+
 static const struct encoding common[] = {
 	/* Arithmetic */
 	{ "000000 00000 rrrrr wwwww ..... 000000" },			/* sll, nop, ehb */
@@ -362,6 +403,7 @@ static const struct encoding common[] = {
 	{ "0.010. ..... ..... ................", branch_on_comparison },
 	{ "0.011. ..... 00000 ................", branch_on_comparison },
 	{ "000000 .................... 001100", call_system },
+	{ "000000 0000001100 0000000000 001101", stop },		/* BUG() */
 	{ "000000 .................... 001101", trap },			/* break */
 	{ "000000 .................... 110100", trap_if_equal },
 	{ "000000 .................... 1100.." },			/* tge, tlt */
@@ -483,20 +525,41 @@ static DEFINE_ENCODINGS(pointers32_encodings, pointers32, 0);
 static DEFINE_ENCODINGS(pointers64_encodings, pointers64, 0);
 static DEFINE_ENCODINGS(release6_encodings, release6, 0);
 static DEFINE_ENCODINGS(loongson_encodings, loongson, 0);
+static DEFINE_ENCODINGS(loongson_2e_encodings, loongson_2e, 0);
+static DEFINE_ENCODINGS(octeon_encodings, octeon, 0);
 static DEFINE_ENCODINGS(common_encodings, common, 0);
+
+static bool is_release6(const struct image *image)
+{
+	unsigned int arch = image->flags & EF_MIPS_ARCH;
+
+	return arch == ARCH_32R6 || arch == ARCH_64R6;
+}
+
+/* The opcodes that the CPU of @image gives a meaning of its own, or NULL. */
+static struct encodings *own_encodings(const struct image *image)
+{
+	switch (MACH(image->flags)) {
+	case MACH_OCTEON:
+	case MACH_OCTEON2 ... MACH_OCTEON3:
+		return &octeon_encodings;
+	case MACH_LOONGSON_2E:
+		return &loongson_2e_encodings;
+	case MACH_GS464 ... MACH_GS264E:
+		return &loongson_encodings;
+	default:
+		return is_release6(image) ? &release6_encodings : NULL;
+	}
+}
 
 static void decode(const struct image *image, u32 word, struct insn *insn)
 {
-	unsigned int arch = image->flags & EF_MIPS_ARCH, mach = MACH(image->flags);
+	struct encodings *own = own_encodings(image);
 
 	if (decode_by_table(image->word_size == 8 ? &pointers64_encodings : &pointers32_encodings,
 			    word, insn))
 		return;
-	if ((arch == ARCH_32R6 || arch == ARCH_64R6) &&
-	    decode_by_table(&release6_encodings, word, insn))
-		return;
-	if (mach >= MACH_FIRST_LOONGSON && mach <= MACH_LAST_LOONGSON &&
-	    decode_by_table(&loongson_encodings, word, insn))
+	if (own && decode_by_table(own, word, insn))
 		return;
 	if (!decode_by_table(&common_encodings, word, insn))
 		not_understood(word, insn);
@@ -517,9 +580,10 @@ static bool relocates_operand(unsigned int type)
 }
 
 /* J, B or Release 6's BC. */
-static bool is_plain_jump(u32 word, bool is_relocated)
+static bool is_plain_jump(const struct image *image, u32 word, bool is_relocated)
 {
-	return word >> 26 == 0x02 || word >> 16 == 0x1000 || word >> 26 == 0x32;
+	return word >> 26 == 0x02 || word >> 16 == 0x1000 ||
+	       (word >> 26 == 0x32 && is_release6(image));
 }
 
 const struct isa isa_mips = {
@@ -527,6 +591,7 @@ const struct isa isa_mips = {
 	.columns = { 66, SP, FP, RA },
 	.preserved = PRESERVED,
 	.tracer_link = AT,
+	.arguments = GENMASK(11, 4),
 	.shadow_stack = ZERO,
 	.branch_bias = INSN_SIZE,
 	.relocates_operand = relocates_operand,

@@ -29,10 +29,16 @@ static struct value load(const struct state *state, struct value addr)
 	return (struct value){ UNKNOWN };
 }
 
+static bool is_callers_sp(const struct state *state, struct value value)
+{
+	return state->may_save_sp && same(value, cfa_plus(0));
+}
+
 static void add_slot(struct state *state, struct value addr, struct value value)
 {
 	if ((addr.origin == THE_CFA || addr.origin == SHADOW_STACK) &&
-	    value.origin >= CALLER && state->nr_slots < MAX_SLOTS) {
+	    (value.origin >= CALLER || is_callers_sp(state, value)) &&
+	    state->nr_slots < MAX_SLOTS) {
 		state->slots[state->nr_slots].addr = addr;
 		state->slots[state->nr_slots++].value = value;
 	}
@@ -190,9 +196,11 @@ struct stores state_execute(struct state *state, const struct image *image,
  */
 bool state_join(struct state *state, const struct state *other, bool may_loop)
 {
-	bool changed = state->is_editable && !other->is_editable;
+	bool changed = (state->is_editable && !other->is_editable) ||
+		       (state->may_save_sp && !other->may_save_sp);
 
 	state->is_editable &= other->is_editable;
+	state->may_save_sp &= other->may_save_sp;
 	for (int reg = 0; reg < NR_REGS; reg++) {
 		struct value old = state->regs[reg], new = other->regs[reg];
 
@@ -244,6 +252,7 @@ void state_from_row(struct state *state, const struct function *function,
 {
 	clear(state);
 	state->is_editable = function->interrupted;
+	state->may_save_sp = function->interrupted && is_unchanged(row->regs[UNWIND_REG_SP]);
 
 	for (int reg = 0; reg < NR_CHECKED; reg++) {
 		struct unwind_column column = row->regs[reg];
@@ -319,6 +328,8 @@ static bool column_holds(const struct state *state, const struct function *funct
 	case UNWIND_COL_REGISTER:
 		return same(state->regs[column.value], wanted);
 	case UNWIND_COL_OFFSET:
+		if (reg == UNWIND_REG_SP && is_callers_sp(state, load(state, cfa_plus(column.value))))
+			return true;
 		if (row->cfa.value != REG(SP) || row->cfa_offset + column.value >= 0 ||
 		    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
 			return same(load(state, cfa_plus(column.value)), wanted);

@@ -17,6 +17,7 @@ struct state {
 	} slots[MAX_SLOTS];
 	unsigned int nr_slots;
 	bool is_editable;	/* the slots are a pt_regs, or the like */
+	bool may_save_sp;	/* and the CFA is the caller's SP, so a slot may hold that */
 };
 
 /* What an instruction's stores did, that the state does not show. */

@@ -6,7 +6,7 @@
  *
  *	unknown		the stack pointer is undefined; the rest may still be a guess
  *	end of stack	only the return address is undefined
- *	pt_regs		the stack pointer is saved in memory
+ *	pt_regs		the PC and the stack pointer are saved in memory; see is_pt_regs()
  */
 #include <linux/string.h>
 
@@ -143,6 +143,17 @@ static struct unwind_loc popped(const struct unwind_target *target, int reg, int
 	return reg == UNWIND_REG_FP ? (struct unwind_loc){ .how = UNWIND_SAME } : LOST;
 }
 
+/*
+ * A tracer's trampoline also keeps both in memory, if a callback may change them. It puts
+ * SP in the word above the PC, where no pt_regs has it.
+ */
+static bool is_pt_regs(const struct unwind_target *target, const struct unwind_loc *pc,
+		       const struct unwind_loc *sp)
+{
+	return pc->how == UNWIND_AT && sp->how == UNWIND_AT &&
+	       sp->offset != pc->offset + target->word_size;
+}
+
 /* Return the kind. @out was zero, and is valid if that is CALL or REGS. SP may be lost. */
 static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 				       const struct unwind_fde *fde, const struct unwind_row *row,
@@ -188,8 +199,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 		return UNWIND_RULE_UNKNOWN;
 
 	rule->flags = fde->cie.signal_frame ? UNWIND_RULE_SIGNAL : 0;
-	return sp->how == UNWIND_AT && pc->how == UNWIND_AT ?
-		UNWIND_RULE_REGS : UNWIND_RULE_CALL;
+	return is_pt_regs(target, pc, sp) ? UNWIND_RULE_REGS : UNWIND_RULE_CALL;
 }
 
 /* Fill in all of @out for the current row. It is not marked as unverified. */

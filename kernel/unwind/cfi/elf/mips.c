@@ -13,6 +13,10 @@
 #define FLAG_N32	0x20
 #define ARCH_SHIFT	28
 #define ARCH_32R6	9
+#define MACH_SHIFT	16
+#define MACH_OCTEON	0x8b
+#define MACH_OCTEON2	0x8d
+#define MACH_OCTEON3	0x8e
 
 struct record {
 	u32 addr;		/* only the low half, in a 64-bit file */
@@ -174,7 +178,13 @@ static int describe_functions(struct mips_analysis *a, struct ustack_cfi *cfi, s
 
 static int describe(const struct ustack_elf *elf, struct ustack_cfi *cfi)
 {
-	struct mips_analysis a = { elf, elf->flags >> ARCH_SHIFT >= ARCH_32R6, word_size(elf) };
+	u8 mach = elf->flags >> MACH_SHIFT;
+	struct mips_analysis a = {
+		.elf = elf,
+		.is_r6 = elf->flags >> ARCH_SHIFT >= ARCH_32R6,
+		.is_octeon = mach == MACH_OCTEON || mach == MACH_OCTEON2 || mach == MACH_OCTEON3,
+		.word_size = word_size(elf),
+	};
 	size_t nr_fdes = cfi->nr_functions;
 	int err = describe_functions(&a, cfi, nr_fdes);
 

@@ -62,7 +62,7 @@ struct mips_edge {
 /* The analysis of a file. Its arrays serve one function after another. */
 struct mips_analysis {
 	const struct ustack_elf *elf;
-	bool is_r6;
+	bool is_r6, is_octeon;
 	u8 word_size;
 	u32 *code;
 	struct mips_state *states;

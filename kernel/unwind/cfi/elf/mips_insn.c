@@ -143,6 +143,20 @@ static bool decode_compact(struct mips_insn *insn, u32 word, unsigned long addr)
 	}
 }
 
+/* Octeon has branches in place of coprocessor 2's loads and stores. Return false for any other. */
+static bool decode_octeon(struct mips_insn *insn, u32 word, unsigned long addr)
+{
+	u32 function = FUNCTION(word);
+
+	if ((OPCODE(word) & 0x33) == 0x32)		/* bbit0, bbit1 */
+		set_delayed(insn, MIPS_BRANCH, word, addr, false);
+	else if (OPCODE(word) == 0x1c && function >= 0x2e && function <= 0x3b)
+		insn->dest = insn->rt;			/* seqi, snei, cins, exts */
+	else
+		return false;
+	return true;
+}
+
 static void set_immediate(struct mips_insn *insn, enum mips_effect effect, s32 number)
 {
 	insn->effect = effect;
@@ -158,6 +172,8 @@ struct mips_insn ustack_mips_decode(const struct mips_analysis *analysis, u32 wo
 	u32 opcode = OPCODE(word);
 
 	if (analysis->is_r6 && decode_compact(&insn, word, addr))
+		return insn;
+	if (analysis->is_octeon && decode_octeon(&insn, word, addr))
 		return insn;
 
 	switch (opcode) {

@@ -142,7 +142,10 @@ static void notrace on_ftrace(unsigned long ip, unsigned long parent_ip,
 			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	chain_note(active, NOTE_PC, parent_ip, NULL);
-	chain_note(active, NOTE_PC, ip + MCOUNT_INSN_SIZE, NULL);
+	chain_note(active, NOTE_PC, ftrace_regs_get_instruction_pointer(fregs), NULL);
+	/* MIPS calls even a lone callback by way of ftrace_ops_list_func(). */
+	if (IS_ENABLED(CONFIG_MIPS))
+		chain_note(active, NOTE_IN, 0, "ftrace_call");
 	note_caller(active);
 	call_next(active);
 }
@@ -152,7 +155,7 @@ static noinline __noclone void traced_leaf(void)
 	barrier();
 }
 
-/* The trampoline is called before the traced function has saved anything. */
+/* The traced function has saved nothing when it calls the trampoline. */
 static __always_inline void call_traced(struct chain *chain, struct ftrace_ops *ops)
 {
 	active = chain;
