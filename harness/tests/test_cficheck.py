@@ -250,6 +250,9 @@ BODIES = {
         ".set noat; move a0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,
         ".set noat; move s0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,
         ".set noat; sw a1, 0(a0); move AT, ra; jal _mcount; .set at": PROLOGUE,
+        ".set noat; sw a1, 0(sp); move AT, ra; jal _mcount; .set at": PROLOGUE,
+        ".set noat; .set noreorder; move AT, ra; jal _mcount; move a0, a1;"
+        ".set reorder; .set at": PROLOGUE,
         ".set noat; beqz a0, 1f; 1: move AT, ra; jal _mcount; .set at":
             PROLOGUE,
         ".set noat; move AT, ra; jal elsewhere; .set at": RA,

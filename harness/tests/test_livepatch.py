@@ -124,13 +124,17 @@ def test_the_reason_for_waiting(kernel, unchecked):
 
 @pytest.mark.arch("mips")
 def test_a_prologue_that_cannot_be_undone(kernel, modules, unchecked):
-    patch = "insmod /klp_patch.ko"
-    console = qemu.boot(kernel, "livepatch-refused",
-                        ["insmod /klp_target.ko", patch, VALUE],
-                        [unchecked, modules / "klp_patch.ko"])
-    assert ("cannot redirect target_function [klp_target], as its prologue "
-            "has no verified CFI") in console.after(patch)
-    assert "guest: error: Invalid argument" in console.after(patch)
+    """Whichever of the two comes second is refused."""
+    target, patch = "insmod /klp_target.ko", "insmod /klp_patch.ko"
+    console = qemu.boot(
+        kernel, "livepatch-refused",
+        [target, patch, VALUE, "rmmod klp_target", patch, PATCHED, target],
+        [unchecked, modules / "klp_patch.ko"])
+    for log in console.after(patch), console.after(target, 1):
+        assert ("cannot redirect target_function [klp_target], as its "
+                "prologue has no verified CFI") in log
+        assert "guest: error: Invalid argument" in log
+    assert console.text.count("guest: error") == 2
     assert traces.guest_lines(console.after(VALUE)) == ["1"]
     assert "WARNING:" not in console.text
 

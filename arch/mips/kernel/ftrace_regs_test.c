@@ -3,6 +3,8 @@
 #include <kunit/test.h>
 #include <linux/ftrace.h>
 #include <linux/stacktrace.h>
+#include <linux/stringify.h>
+#include <asm/asm.h>
 
 /* Enough that some are passed on the stack. */
 #define PARAMS	long a, long b, long c, long d, long e, long f, long g, long h, long i, long j
@@ -164,9 +166,35 @@ static void test_override(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, call_with(test, return_at_once, &fp), NEW_RESULT);
 }
 
+/* Go on at @site as a task would that was interrupted in the delay slot of a call there. */
+static noinline long resume_no_frame(unsigned long site)
+{
+	register long result asm("$2");
+	register long a asm("$4") = 1;
+
+	asm volatile(".set push; .set noat; .set noreorder\n"
+		     __stringify(PTR_LA) " $1, 1f\n"
+		     "jr %[site]\n"
+		     __stringify(PTR_ADDIU) " $31, %[site], 8\n"
+		     "1: .set pop"
+		     : "=r" (result), "+r" (a) : [site] "r" (site) : "$3", "$12", "$31", "memory");
+	return result;
+}
+
+/* The call is gone by then. If the return address is lost with it, this never ends. */
+static void test_resume_at_disabled_site(struct kunit *test)
+{
+	unsigned long site = ftrace_location((unsigned long)no_frame);
+
+	if (site - (unsigned long)no_frame > 2 * MCOUNT_INSN_SIZE)
+		kunit_skip(test, "instrumentation has given the function a frame");
+	KUNIT_EXPECT_EQ(test, resume_no_frame(site), OLD_RESULT + 1);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(test_redirect, shape_gen_params),
 	KUNIT_CASE_PARAM(test_override, shape_gen_params),
+	KUNIT_CASE(test_resume_at_disabled_site),
 	{}
 };
 

@@ -43,6 +43,10 @@ static unsigned long probed_branch_target(const struct unwind_frame_info *frame)
 #ifdef CONFIG_KPROBES
 	struct kprobe *probe = frame->task == current ? raw_cpu_read(current_kprobe) : NULL;
 
+	/* If the probe has interrupted itself, there are two targets. */
+	if (raw_cpu_read(kprobe_ctlblk.kprobe_status) == KPROBE_REENTER &&
+	    raw_cpu_read(kprobe_ctlblk.prev_kprobe.kp) == probe)
+		return 0;
 	if (probe && UNW_PC(frame) == (unsigned long)&probe->ainsn.insn[1])
 		return raw_cpu_read(kprobe_ctlblk.target_epc);
 #endif
@@ -85,6 +89,9 @@ bool unwind_arch_thunk_rule(const struct unwind_frame_info *frame, struct unwind
 	return true;
 }
 
+/* ftrace puts this in place of a call of _mcount, perhaps since the interrupt came. */
+#define MOVE_RA_AT	0x0020f825
+
 /*
  * A call whose delay slot was interrupted has already written $31. Only around
  * that of _mcount can a rule still need it, and there $1 has a copy.
@@ -95,7 +102,8 @@ void unwind_arch_fix_frame(struct unwind_frame_info *frame)
 
 	/* Cause.BD will not do: a second interrupt may come before the call runs again. */
 	if (frame->regs[UNWIND_REG_RA] != UNW_PC(frame) + 8 || UNW_PC(frame) % 4 ||
-	    get_kernel_nofault(insn.word, (unsigned int *)UNW_PC(frame)) || !unwind_is_call(&insn))
+	    get_kernel_nofault(insn.word, (unsigned int *)UNW_PC(frame)) ||
+	    (!unwind_is_call(&insn) && insn.word != MOVE_RA_AT))
 		return;
 
 	frame->regs[UNWIND_REG_RA] = frame->regs[UNWIND_REG_AT];

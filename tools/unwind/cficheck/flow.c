@@ -316,20 +316,22 @@ static bool only_reads_pc(const struct walk *w, unsigned long addr, const struct
 
 /*
  * To redirect a call, ftrace undoes the prologue that comes before the call of _mcount, by
- * restoring SP and FP. Does the code up to @addr leave nothing else to undo?
+ * restoring SP and FP. Does the code up to @end, other than that call, leave nothing else to undo?
  */
-static bool is_only_prologue(struct walk *w, unsigned long addr)
+static bool is_only_prologue(struct walk *w, unsigned long call, unsigned long end)
 {
 	u32 kept = (isa->arguments | isa->preserved) &
 		   ~(BIT(isa->columns[UNWIND_REG_SP]) | BIT(isa->columns[UNWIND_REG_FP]));
+	struct state state;
 
-	for (unsigned long at = function_at(w, addr)->start; at != addr; at += INSN_SIZE) {
-		struct insn insn = code_insn(w->code, at);
+	state_on_entry(&state);
+	for (unsigned long at = function_at(w, call)->start; at != end; at += INSN_SIZE) {
+		struct insn insn = at == call ? (struct insn){} : code_insn(w->code, at);
 
 		if (--w->steps_left < 0 || insn.flow != FLOW_NEXT || insn.writes & kept ||
-		    (insn.nr_ops && op_is_store(&insn.ops[0]) &&
-		     insn.ops[0].base != isa->columns[UNWIND_REG_SP]))
+		    !state_stays_in_frame(&state, &insn))
 			return false;
+		state_execute(&state, w->code->image, &insn);
 	}
 	return true;
 }
@@ -342,7 +344,7 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 	/* _mcount undoes both its call and the push in the delay slot, or is patched out. */
 	bool is_mcount = kind == CALLEE_MCOUNT && state_is_return_address(state, isa->tracer_link);
 
-	if (kind == CALLEE_MCOUNT && isa->arguments && !is_only_prologue(w, addr))
+	if (kind == CALLEE_MCOUNT && isa->arguments && !is_only_prologue(w, addr, next))
 		fail(w, addr, "does more than set up its frame before it calls _mcount");
 	if (!is_mcount)
 		run_insn(w, insn, state);

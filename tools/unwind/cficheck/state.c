@@ -297,6 +297,19 @@ int state_first_slot(const struct state *state, const struct checked_row *row)
 	return first;
 }
 
+/* Is each store of @insn known to end below the CFA? */
+bool state_stays_in_frame(const struct state *state, const struct insn *insn)
+{
+	for (const struct op *op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
+		struct value end = plus(state->regs[op->base], op->offset + op->size);
+
+		if (op_is_store(op) &&
+		    (op->kind != OP_STORE || end.origin != THE_CFA || end.offset > 0))
+			return false;
+	}
+	return true;
+}
+
 /* Callers are checked on the assumption that their SP and FP come back. */
 bool state_can_leave(const struct state *state)
 {

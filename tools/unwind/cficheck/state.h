@@ -37,6 +37,7 @@ bool state_join(struct state *state, const struct state *other, bool may_loop);
 bool state_is_return_address(const struct state *state, unsigned int reg);
 enum callee_kind state_callee_kind(const struct state *state, unsigned int reg);
 int state_first_slot(const struct state *state, const struct checked_row *row);
+bool state_stays_in_frame(const struct state *state, const struct insn *insn);
 bool state_can_leave(const struct state *state);
 bool state_outran_cfa(const struct state *state, const struct checked_row *row);
 const char *state_check(const struct state *state, const struct function *function,

@@ -142,10 +142,13 @@ static void notrace on_ftrace(unsigned long ip, unsigned long parent_ip,
 			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	chain_note(active, NOTE_PC, parent_ip, NULL);
-	chain_note(active, NOTE_PC, ftrace_regs_get_instruction_pointer(fregs), NULL);
-	/* MIPS calls even a lone callback by way of ftrace_ops_list_func(). */
-	if (IS_ENABLED(CONFIG_MIPS))
-		chain_note(active, NOTE_IN, 0, "ftrace_call");
+#ifdef CONFIG_MIPS
+	/* The call has a delay slot, and even a lone callback is behind the list function. */
+	chain_note(active, NOTE_PC, ip + 2 * MCOUNT_INSN_SIZE, NULL);
+	chain_note(active, NOTE_IN, 0, "ftrace_call");
+#else
+	chain_note(active, NOTE_PC, ip + MCOUNT_INSN_SIZE, NULL);
+#endif
 	note_caller(active);
 	call_next(active);
 }
