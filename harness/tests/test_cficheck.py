@@ -198,6 +198,8 @@ BODIES = {
         "addu v0, sp, ra": None,
         "sw ra, 0(sp)": None,
         "teq ra, fp, 0x3e0": None,
+        ".word 0x409fb00f, 0x4008b008 /* BMIPS: mtc0 ra; mfc0 $8 */": None,
+        ".word 0x401fb008 /* BMIPS: mfc0 ra, $22, 8 */": RA,
         "break 0x1f": None,
         "beqz a0, 1f; break 12; move ra, a0; 1: nop": None,
         "mtc0 ra, $14": None,

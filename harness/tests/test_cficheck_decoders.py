@@ -67,7 +67,8 @@ CLASSES = {
     "mips.c": [(0xff000000, 0x46000000),        # the FPU's arithmetic
                (0xfc000020, 0x4c000020),
                (0xfc000000, 0x78000000),        # MSA
-               (0xfc000010, 0x7c000010)],       # DSP
+               (0xfc000010, 0x7c000010),        # DSP
+               (0xff60fff8, 0x4000b008)],       # only BMIPS has these
 }
 
 

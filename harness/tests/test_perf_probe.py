@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.targets("mips64")]
 LEFT_OUT = ("JEVENTS", "LIBPYTHON", "LIBPERL", "LIBBPF", "AUXTRACE", "SLANG",
             "SHELLCHECK", "LIBLLVM")
 
-VALUES = "file->f_flags count name=file->f_path.dentry->d_name.name:string"
+MEMBERS = "file->f_flags name=file->f_path.dentry->d_name.name:string"
 O_WRONLY, O_APPEND, O_LARGEFILE = 0x1, 0x8, 0x2000
 
 # Each command, and the flags and the size of its write.
@@ -45,21 +45,24 @@ def lines_of_vfs_write(kernel, perf):
 
 
 def returns_from(kernel, caller, callee):
-    """The offset in `caller` to which its call of `callee` returns."""
+    """The places in `caller` to which its calls of `callee` return."""
     listing = output([f"{kernel.target.cross}objdump",
                       f"--disassemble={caller}", kernel.vmlinux])
     start, = re.findall(rf"^(\w+) <{caller}>:", listing, re.M)
-    call, = re.findall(rf"^(\w+):.*\tjal\t\w+ <{callee}>", listing, re.M)
-    return f"{caller}+{int(call, 16) + 8 - int(start, 16):#x}"
+    calls = re.findall(rf"^(\w+):.*\tjal\t\w+ <{callee}>", listing, re.M)
+    return [f"{caller}+{int(call, 16) + 8 - int(start, 16):#x}"
+            for call in calls]
 
 
 def test_each_hit_has_the_values_and_the_stack(kernel, perf):
     assert "CONFIG_CPU_BIG_ENDIAN" in kernel.options
     assert "-msym32" in (kernel.dir / "fs/.read_write.o.cmd").read_text()
     lines = lines_of_vfs_write(kernel, perf)
+    # The compiler keeps no place for the size all the way.
     probes = [
         output([perf, "probe", "-k", kernel.vmlinux, "-D",
-                f"at_{line}=vfs_write:{line} {VALUES}"]).strip()
+                f"at_{line}=vfs_write:{line} {MEMBERS}"
+                + " count" * (line == "0")]).strip()
         for line in lines]
     assert len(probes) >= 5, lines
 
@@ -73,16 +76,16 @@ def test_each_hit_has_the_values_and_the_stack(kernel, perf):
     assert not re.search("guest: error|WARNING:|Oops", console.text)
 
     hits = re.findall(
-        r'at_(\d+): \((vfs_write\+\w+)/\w+\) f_flags=(\w+) count=(\w+) '
-        r'name="comm"\n.*<stack trace>\n((?: => .*\n)+)',
+        r'at_(\d+): \((vfs_write\+\w+)/\w+\) f_flags=(\w+) name="comm"'
+        r'(?: count=(\w+))?\n.*<stack trace>\n((?: => .*\n)+)',
         console.printed(show))
-    assert [(line, int(flags, 0), int(count, 0))
+    assert [(line, int(flags, 0), count)
             for line, _, flags, count, _ in hits] == [
-        (line, flags | O_LARGEFILE, count)
+        (line, flags | O_LARGEFILE, hex(count) * (line == "0"))
         for flags, count in WRITES.values() for line in lines]
 
-    caller = returns_from(kernel, "ksys_write", "vfs_write")
+    callers = returns_from(kernel, "ksys_write", "vfs_write")
     for _, place, _, _, stack in hits:
-        *frames, root = re.findall(r"=> ([^/\s]+)", stack)
-        assert frames == [place, caller], stack
+        first, caller, root = re.findall(r"=> ([^/\s]+)", stack)
+        assert first == place and caller in callers, stack
         assert traces.ends_in_syscall(kernel, [root.partition("+")[0]])

@@ -517,6 +517,10 @@ static const struct encoding common[] = {
 	{ "000000 00000 00000 wwwww 00001 010010" },			/* mflhxu */
 	{ "000000 ..... 00000 00000 00001 010011" },			/* mtlhx */
 
+	/* BMIPS has 16 selects of register 22, and no flag in the ELF header. */
+	{ "010000 00000 wwwww 10110 00000 001..." },			/* mfc0 */
+	{ "010000 00100 ..... 10110 00000 001..." },			/* mtc0 */
+
 	/* Loongson's control registers, which any build may probe for */
 	{ "110010 ..... 0.... wwwww 00100 011000" },			/* cpucfg, rdcsr */
 };
