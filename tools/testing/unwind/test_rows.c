@@ -159,6 +159,18 @@ TEST(end_and_unknown_differ)
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_val_expression, 18, 2, 0x82, 0x78)), UNWIND_RULE_CALL);
 }
 
+TEST(a_trampoline_is_no_exception)
+{
+	const u8 save_sp = DW_CFA_offset | COL_SP;
+
+	asm_reset();
+	asm_fde(asm_cie_with("zRS", PCREL4, COL_PC, CALL_FRAME), 0, 0x800,
+		BYTES(save_sp, 0, ADVANCE(1), save_sp, 2));
+	build();
+	EXPECT_EQ(rule_at(0)->kind, UNWIND_RULE_CALL);
+	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_REGS);
+}
+
 TEST(common_expressions_need_no_evaluator)
 {
 	const u8 def = DW_CFA_def_cfa_expression, breg_fp = DW_OP_breg0 + COL_FP;

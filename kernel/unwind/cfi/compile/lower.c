@@ -144,14 +144,16 @@ static struct unwind_loc popped(const struct unwind_target *target, int reg, int
 }
 
 /*
- * A tracer's trampoline also keeps both in memory, if a callback may change them. It puts
- * SP in the word above the PC, where no pt_regs has it.
+ * A tracer's trampoline is a signal frame that keeps the PC and SP in memory too, if a
+ * callback may change them. It puts SP in the word above the PC, where no pt_regs has it.
  */
-static bool is_pt_regs(const struct unwind_target *target, const struct unwind_loc *pc,
-		       const struct unwind_loc *sp)
+static bool is_pt_regs(const struct unwind_rule *rule)
 {
-	return pc->how == UNWIND_AT && sp->how == UNWIND_AT &&
-	       sp->offset != pc->offset + target->word_size;
+	struct unwind_loc pc = rule->regs[UNWIND_REG_PC], sp = rule->regs[UNWIND_REG_SP];
+	bool is_pair = sp.offset > pc.offset && sp.offset - pc.offset <= sizeof(u64);
+
+	return pc.how == UNWIND_AT && sp.how == UNWIND_AT &&
+	       !(is_pair && rule->flags & UNWIND_RULE_SIGNAL);
 }
 
 /* Return the kind. @out was zero, and is valid if that is CALL or REGS. SP may be lost. */
@@ -199,7 +201,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 		return UNWIND_RULE_UNKNOWN;
 
 	rule->flags = fde->cie.signal_frame ? UNWIND_RULE_SIGNAL : 0;
-	return is_pt_regs(target, pc, sp) ? UNWIND_RULE_REGS : UNWIND_RULE_CALL;
+	return is_pt_regs(rule) ? UNWIND_RULE_REGS : UNWIND_RULE_CALL;
 }
 
 /* Fill in all of @out for the current row. It is not marked as unverified. */
