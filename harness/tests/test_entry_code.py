@@ -26,6 +26,9 @@ OBJECTS = {
 SYSTEM_CALLS = {"mipsel": ["arch/mips/kernel/scall32-o32.o"],
                 "mips64": ["arch/mips/kernel/scall64-n64.o"]}
 
+# With the option, MIPS has another trampoline in place of the rest.
+PART = {"arch/mips/kernel/mcount.o": ["--disassemble=return_to_handler"]}
+
 X86_FIXED = "HEAD^{/^objtool: Generate}~1"
 
 # On x86 PUSH_AND_CLEAR_REGS moves from three callees into the stubs, and that
@@ -69,7 +72,8 @@ def code(target, build_dir):
     """Without addresses, which an added instruction would move."""
     return [re.sub(r"\s+", " ", re.sub(r"\w+ <.*", "", insn)).strip()
             for name in objects(target) for _, insn, _ in
-            disassembly.instructions.__wrapped__(target, build_dir / name)]
+            disassembly.instructions.__wrapped__(target, build_dir / name,
+                                                 *PART.get(name, ()))]
 
 
 def build(target, linux, name, config):
@@ -96,7 +100,12 @@ def option_off(target):
 
 def test_with_the_option_off_and_on(target, linux, upstream):
     off = check_unchanged(target, linux, upstream, "off", option_off(target))
-    before, after = code(target, off), code(target, kernels.built(target).dir)
+    on = kernels.built(target).dir
+    if target.arch == "mips":
+        # Livepatch adds a flag to test, and moves what follows it in a task.
+        on = build(target, linux, "on", option_off(target)
+                   + "CONFIG_STACK_UNWIND=y\nCONFIG_LIVEPATCH=n\n")
+    before, after = code(target, off), code(target, on)
     if target.arch == "x86_64":
         before, after = (
             X86_MOVED.sub("", "\n".join([*listing, ""])).splitlines()

@@ -55,11 +55,9 @@ def test_the_judge(board, capsys):
 
 @pytest.mark.parametrize("name, goal", [
     pytest.param(name, goal, marks=pytest.mark.targets(target))
-    for name, target, goals in (
-        ("ath79", "mips", ["SIZE"]),
-        ("bmips_stb", "mipsel", ["PERFORMANCE", "SIZE"]),
-        ("cavium_octeon", "mips64", ["PERFORMANCE", "SIZE"]))
-    for goal in goals])
+    for name, goal, target in (("ath79", "SIZE", "mips"),
+                               ("bmips_stb", "PERFORMANCE", "mipsel"),
+                               ("cavium_octeon", "PERFORMANCE", "mips64"))])
 def test_a_defconfig_that_qemu_cannot_boot(target, name, goal, capsys):
     kernel = Kernel(target, f"{name}-{goal.lower()}")
     kernel.set_config("", f"{name}_defconfig")

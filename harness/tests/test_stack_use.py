@@ -19,9 +19,10 @@ WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_explain_task", "unwind_find_cfa")
 
 
-# The rest is tests, what makes tables, and what only registers rules.
+# The rest is tests, what makes tables, what only registers rules, and ftrace.
 UNWINDER = (r"(kernel|lib|arch/{})/"
-            r"(?!.*(test|lies|dwarf/|compile/|elf/|kprobes/|net/)).*\.[cS]")
+            r"(?!.*(test|lies|dwarf/|compile/|elf/|kprobes/|net/|ftrace_))"
+            r".*\.[cS]")
 
 
 def own_objects(kernel):
