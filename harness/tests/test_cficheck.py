@@ -248,6 +248,9 @@ BODIES = {
         f"beqz a0, 1f; {PUSH}; jal elsewhere; {POPPED}; 1: nop": SP,
         f"{PUSH}; sc a0, 8(sp); {POP}": RA,
         ".set noat; move AT, ra; jal _mcount; .set at": None,
+        # lwl keeps a part of $12, but that no longer points at the slot.
+        f"{PUSH}; .set noat; PTR_ADDIU $12, sp, 8; move AT, ra; jal _mcount;"
+        f".set at; .word 0x888c0000 /* lwl $12 */; sw a1, 0($12); {POP}": None,
         # ftrace could not undo what comes before these calls.
         ".set noat; move a0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,
         ".set noat; move s0, a1; move AT, ra; jal _mcount; .set at": PROLOGUE,

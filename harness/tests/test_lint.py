@@ -71,7 +71,7 @@ def test_sparse(kernel):
     assert {name[:-1] + "c" for name in objects} <= set(checked)
     # Debian's sparse is older than some of the kernel's own headers.
     assert not [line for line in log.splitlines()
-                if re.match(r"\S*unwind\S*: (warning|error)",
+                if re.match(r"\S*(unwind|ftrace_regs)\S*: (warning|error)",
                             line.rpartition("/linux/")[2])]
 
 

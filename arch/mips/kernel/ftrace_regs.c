@@ -29,7 +29,6 @@ static bool find_prologue_rule(unsigned long site, struct unwind_rule *rule)
 	       (rule->cfa.base == UNWIND_REG_SP || rule->cfa.base == UNWIND_REG_FP) &&
 	       (fp->how == UNWIND_SAME || (fp->how == UNWIND_AT && fp->base == UNWIND_BASE_CFA));
 }
-NOKPROBE_SYMBOL(find_prologue_rule);
 
 bool ftrace_can_redirect(const struct dyn_ftrace *rec)
 {
@@ -68,7 +67,6 @@ static bool find_entry_regs(const struct __arch_ftrace_regs *regs, unsigned long
 		*fp = *(unsigned long *)(*sp + rule.regs[UNWIND_REG_FP].offset);
 	return true;
 }
-NOKPROBE_SYMBOL(find_entry_regs);
 
 /* SP when the traced function was called, or 0 if its CFI is not verified. */
 unsigned long ftrace_regs_get_stack_pointer(struct ftrace_regs *fregs)

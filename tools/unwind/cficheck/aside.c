@@ -20,7 +20,8 @@ static unsigned long find_jump(const struct code *code, unsigned long addr)
 		    cell->flags & (CELL_ENTRY | CELL_PATCHED | CELL_REPLACEMENT))
 			break;
 		if (insn.flow == FLOW_JUMP &&
-		    isa->is_plain_jump(code->image, cell->word, image_relocation(code->image, addr)))
+		    isa->is_plain_jump(code->image, cell->word,
+				       image_relocation(code->image, addr)))
 			return addr;
 		if (insn.flow == FLOW_UNKNOWN || insn.flow == FLOW_TRAP ||
 		    (insn.flow != FLOW_NEXT && insn.flow != FLOW_CALL && !insn.conditional))

@@ -361,6 +361,11 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 	if (!is_mcount) {
 		note_first_slot(w, cell_at(w, addr), state);
 		run_callee(w, state);
+	} else if (isa->arguments) {
+		/* Forget the other registers: one has the address of the saved link register. */
+		u32 kept = isa->arguments | isa->preserved | BIT(isa->columns[UNWIND_REG_LR]);
+
+		run_insn(w, &(struct insn){ .writes = ~kept }, state);
 	}
 	/* A walk looks a return address up one byte back. */
 	check(w, next - INSN_SIZE, state, false);

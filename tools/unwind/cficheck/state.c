@@ -341,7 +341,8 @@ static bool column_holds(const struct state *state, const struct function *funct
 	case UNWIND_COL_REGISTER:
 		return same(state->regs[column.value], wanted);
 	case UNWIND_COL_OFFSET:
-		if (reg == UNWIND_REG_SP && is_callers_sp(state, load(state, cfa_plus(column.value))))
+		if (reg == UNWIND_REG_SP &&
+		    is_callers_sp(state, load(state, cfa_plus(column.value))))
 			return true;
 		if (row->cfa.value != REG(SP) || row->cfa_offset + column.value >= 0 ||
 		    row->regs[UNWIND_REG_SP].rule == UNWIND_COL_OFFSET)
