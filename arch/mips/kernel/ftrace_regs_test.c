@@ -6,6 +6,10 @@
 #include <linux/stringify.h>
 #include <asm/asm.h>
 
+#ifdef __CHECKER__
+void *__builtin_dwarf_cfa(void);
+#endif
+
 /* Enough that some are passed on the stack. */
 #define PARAMS	long a, long b, long c, long d, long e, long f, long g, long h, long i, long j
 #define ARGS	1, 2, 3, 4, 5, 6, 7, 8, 9, 10

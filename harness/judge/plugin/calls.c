@@ -258,6 +258,10 @@ static void arrive(struct cpu *cpu, struct place at)
 			push(cpu->task, opened);
 	} else if (kind == DETOUR) {
 		start_detour(cpu, transfer->addr, 0, at);
+	} else if (!frame && isa->makes_up_links && map_flags(at.pc) == TEXT &&
+		   (map_flags(cpu->last_pc) & ASSEMBLY)) {
+		/* A kernel that can move itself enters start_kernel() like this. */
+		push(cpu->task, (struct frame){ CALLED, isa->link(cpu, at.sp), at.sp });
 	} else if (frame && (kind || frame->kind != CALLED || frame->pc == at.pc)) {
 		if (!kind && isa->makes_up_links && frame->kind == INTERRUPTED &&
 		    map_flags(at.pc) == TEXT)
