@@ -48,7 +48,7 @@ def branch(name, args, effect):
     elif name in ("j", "jal"):
         effect.flow = "call" if name == "jal" else "jump"
         effect.direct, effect.target = True, int(args[0], 0)
-    elif re.match("b(?!reak|it|align|addu|clr|set|neg|ins|m[nz]|sel)|nal",
+    elif re.match("b(?!reak|it|align|i?add|clr|set|neg|ins|m[nz]|sel)|nal",
                   name):
         effect.flow = "call" if "al" in name else "jump"
         effect.direct = True
