@@ -102,9 +102,10 @@ def test_with_the_option_off_and_on(target, linux, upstream):
     off = check_unchanged(target, linux, upstream, "off", option_off(target))
     on = kernels.built(target).dir
     if target.arch == "mips":
-        # Livepatch adds a flag to test, and moves what follows it in a task.
+        # Livepatch and user stacks both move the registers in a task_struct.
         on = build(target, linux, "on", option_off(target)
-                   + "CONFIG_STACK_UNWIND=y\nCONFIG_LIVEPATCH=n\n")
+                   + "CONFIG_STACK_UNWIND=y\nCONFIG_LIVEPATCH=n\n"
+                   "CONFIG_STACK_UNWIND_USER=n\n")
     before, after = code(target, off), code(target, on)
     if target.arch == "x86_64":
         before, after = (
