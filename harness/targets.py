@@ -30,7 +30,7 @@ class Target:
 
 def _malta(name: str, cross: str, cpu: str, configs: tuple[str, ...],
            cmdline: str = "") -> Target:
-    """One CPU: only the 34Kf can start a second, and then it may hang."""
+    """One CPU. The I6400 can start a second, and the 34Kf may then hang."""
     machine = f"qemu-system-{name.replace('r6', '')}"
     return Target(name, "mips", cross, "vmlinux",
                   (machine, "-machine", "malta", "-cpu", cpu), "ttyS0",

@@ -44,9 +44,10 @@ X86_MOVED = re.compile(
     + r"|^((data16 |cs )*nop.*|xchg %ax,%ax|int3)\n", re.M)
 
 # On MIPS, for the two ways onto the IRQ stack and for each CPU's first C
-# function. And return_to_handler keeps its return address in its frame.
+# function. And return_to_handler keeps its return address in its frame. It is
+# then all that its object has, and a nop pads that.
 MIPS_ADDED = {"+ move s8,sp": 2, "- j": 2, "+ jal": 2, "+ move a0,sp": 1,
-              "- move ra,v0": 1}
+              "- move ra,v0": 1, "+ nop": 1}
 ADDED = {"x86_64": {},
          "arm64": {"+ str x30, [sp, #88]": 1, "+ ldr x30, [sp, #88]": 1,
                    "- mov x30, x0": 1},

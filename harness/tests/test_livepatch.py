@@ -179,9 +179,12 @@ def test_relocations_without_addends(kernel, modules, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64r6el")
+@pytest.mark.targets("x86_64", "arm64", "mips64r6el")
 def test_transitions_under_load_on_two_cpus(kernel):
-    """Each round of the last worker applies a patch, and takes it off."""
+    """Each round of the last worker applies a patch, and takes it off.
+
+    Under such a load, QEMU's 34Kf soon stops one of its two CPUs for good.
+    """
     workers = "fork", "network", "calls", "calls", "livepatch"
     console = qemu.boot(
         kernel, "livepatch-load",
