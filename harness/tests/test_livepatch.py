@@ -189,7 +189,8 @@ def test_transitions_under_load_on_two_cpus(kernel):
     console = qemu.boot(
         kernel, "livepatch-load",
         ["insmod /judge_target.ko", *(f"start {name}" for name in workers),
-         "sleep 30", "stop"], trial.modules(kernel), cpus=2)
+         "sleep 30", "stop"], trial.modules(kernel), cpus=2,
+        in_turns=kernel.target.arch == "x86_64")
     assert "Brought up 1 node, 2 CPUs" in console.boot
     assert not re.search("WARNING:|BUG|Oops|guest: error|signaling remaining",
                          console.text)
