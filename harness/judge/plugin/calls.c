@@ -225,6 +225,21 @@ static void finish_switch(struct cpu *cpu)
 	cpu->next_task = NULL;
 }
 
+/*
+ * Has assembly loaded the link register and jumped to the C at @at? Entry code does that,
+ * and so does a kernel that can move itself, to reach start_kernel().
+ */
+static bool link_is_made_up(struct cpu *cpu, int transfer, struct place at)
+{
+	const struct frame *frame = top(cpu->task);
+
+	if (!isa->makes_up_links)
+		return false;
+	if (frame ? transfer || frame->kind != INTERRUPTED : !(map_flags(cpu->last_pc) & ASSEMBLY))
+		return false;
+	return map_flags(at.pc) == TEXT;
+}
+
 /* The last block, and any transfer at its end, have led to @at. */
 static void arrive(struct cpu *cpu, struct place at)
 {
@@ -258,16 +273,10 @@ static void arrive(struct cpu *cpu, struct place at)
 			push(cpu->task, opened);
 	} else if (kind == DETOUR) {
 		start_detour(cpu, transfer->addr, 0, at);
-	} else if (!frame && isa->makes_up_links && map_flags(at.pc) == TEXT &&
-		   (map_flags(cpu->last_pc) & ASSEMBLY)) {
-		/* A kernel that can move itself enters start_kernel() like this. */
+	} else if (link_is_made_up(cpu, kind, at)) {
 		push(cpu->task, (struct frame){ CALLED, isa->link(cpu, at.sp), at.sp });
 	} else if (frame && (kind || frame->kind != CALLED || frame->pc == at.pc)) {
-		if (!kind && isa->makes_up_links && frame->kind == INTERRUPTED &&
-		    map_flags(at.pc) == TEXT)
-			push(cpu->task, (struct frame){ CALLED, isa->link(cpu, at.sp), at.sp });
-		else
-			close_frames(cpu, kind, at);
+		close_frames(cpu, kind, at);
 	}
 
 	frame = top(cpu->task);
