@@ -55,7 +55,7 @@ static void check_table(const struct code *code)
 	array_for_each(function, code->functions) {
 		/* One that runs past its section is left out, and so may lie under another. */
 		for (u32 at = 0; !image->is_linked && function->is_mapped && at < function->size;
-		     at += INSN_SIZE) {
+		     at += code_cell(code, function->start + at)->size) {
 			unsigned long pc = function->start + at;
 
 			if (function->rejected || code_cell(code, pc)->flags & CELL_DOUBTED)

@@ -155,20 +155,26 @@ TEST(end_and_unknown_differ)
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_same_value, COL_PC)), UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_def_cfa, 55, 8)), UNWIND_RULE_UNKNOWN);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_def_cfa_offset, 0x80, 0x80, 2)), UNWIND_RULE_UNKNOWN);
-	EXPECT_EQ(kind_after(BYTES(DW_CFA_offset | COL_SP, 0)), UNWIND_RULE_REGS);
+	EXPECT_EQ(kind_after(BYTES(DW_CFA_offset | COL_PC, 2, DW_CFA_offset | COL_SP, 0)),
+		  UNWIND_RULE_REGS);
 	EXPECT_EQ(kind_after(BYTES(DW_CFA_val_expression, 18, 2, 0x82, 0x78)), UNWIND_RULE_CALL);
 }
 
-TEST(a_trampoline_is_no_exception)
+TEST(only_the_layout_of_a_pt_regs_makes_an_exception)
 {
 	const u8 save_sp = DW_CFA_offset | COL_SP;
 
-	asm_reset();
-	asm_fde(asm_cie_with("zRS", PCREL4, COL_PC, CALL_FRAME), 0, 0x800,
-		BYTES(save_sp, 0, ADVANCE(1), save_sp, 2));
-	build();
-	EXPECT_EQ(rule_at(0)->kind, UNWIND_RULE_CALL);
-	EXPECT_EQ(rule_at(1)->kind, UNWIND_RULE_REGS);
+	for (int is_signal = 0; is_signal < 2; is_signal++) {
+		const char *augmentation = is_signal ? "zRS" : "zR";
+
+		asm_reset();
+		asm_fde(asm_cie_with(augmentation, PCREL4, COL_PC, CALL_FRAME), 0, 0x800,
+			BYTES(DW_CFA_offset | COL_PC, 4, save_sp, 1, ADVANCE(1), save_sp, 2,
+			      ADVANCE(1), save_sp, 3, ADVANCE(1), save_sp, 6));
+		build();
+		for (int at = 0; at < 4; at++)
+			EXPECT_EQ(rule_at(at)->kind, at == 1 ? UNWIND_RULE_REGS : UNWIND_RULE_CALL);
+	}
 }
 
 TEST(common_expressions_need_no_evaluator)

@@ -8,6 +8,8 @@
  */
 #include "encoding.h"
 
+#define INSN_SIZE	4
+
 #define RD	0	/* and Rt */
 #define RN	5
 #define RT2	10
@@ -620,6 +622,7 @@ static bool is_plain_jump(const struct image *image, u32 word, bool is_relocated
 
 const struct isa isa_arm64 = {
 	.elf_machine = EM_AARCH64,
+	.unit = INSN_SIZE,
 	.columns = { 32, SP, 29, LR },
 	.preserved = GENMASK(29, 18) | BIT(SP),
 	.tracer_link = 9,

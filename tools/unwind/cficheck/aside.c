@@ -12,7 +12,7 @@
 /* Return the address of the jump that the code at @addr leads up to, or 0. */
 static unsigned long find_jump(const struct code *code, unsigned long addr)
 {
-	for (int i = 0; i < UNWIND_MAX_TO_JUMP; i++, addr += INSN_SIZE) {
+	for (int i = 0; i < UNWIND_MAX_TO_JUMP; i++, addr = code_next(code, addr)) {
 		const struct cell *cell = code_cell(code, addr);
 		struct insn insn = code_insn(code, addr);
 
@@ -37,13 +37,13 @@ bool adopt_aside(struct code *code, const struct function *function, unsigned lo
 	struct insn insn = code_insn(code, jump);
 	const struct cell *target = code_cell(code, insn.target);
 
-	last = jump + insn.has_slot * INSN_SIZE;
+	last = insn.has_slot ? code_next(code, jump) : jump;
 	if (!jump || cell_function(code, target) != function || target->flags & CELL_ASIDE ||
 	    code->claims.at[target->claim].kind != CLAIM_CALLER || !code_cell(code, last) ||
 	    (code_cell(code, last)->claim && !(code_cell(code, last)->flags & CELL_ASIDE)))
 		return false;
 
-	for (; addr <= last; addr += INSN_SIZE) {
+	for (; addr <= last; addr = code_next(code, addr)) {
 		code_cell(code, addr)->claim = target->claim;
 		code_cell(code, addr)->flags |= CELL_ASIDE;
 	}
@@ -56,8 +56,8 @@ bool adopt_aside(struct code *code, const struct function *function, unsigned lo
 void drop_unreached_asides(struct code *code)
 {
 	array_for_each(text, code->texts) {
-		for (unsigned long i = 0; i < text->size / INSN_SIZE; i++) {
-			struct cell *cell = &text->cells[i];
+		for_each_insn(addr, text) {
+			struct cell *cell = text_cell(text, addr);
 
 			if (cell->flags & CELL_ASIDE && !(cell->flags & CELL_REACHED)) {
 				cell->flags &= ~CELL_ASIDE;

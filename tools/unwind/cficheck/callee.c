@@ -25,7 +25,7 @@ enum callee_kind callee_kind_by_name(const char *name)
 /* An FDE may start only after a function's patchable entry. */
 unsigned long code_skip_nops(const struct code *code, unsigned long addr)
 {
-	for (int i = 0; i < MAX_NOPS; i++, addr += INSN_SIZE) {
+	for (int i = 0; i < MAX_NOPS; i++, addr = code_next(code, addr)) {
 		const struct cell *cell = code_cell(code, addr);
 
 		if (!cell || cell->claim || !cell_is_filler(cell))

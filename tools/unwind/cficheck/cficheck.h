@@ -54,13 +54,14 @@ struct claim {
 
 #define CELL_ENTERED	(CELL_REACHED | CELL_ENTRY | CELL_STUB)
 
-/* One instruction's worth of text. */
+/* One unit of text. Of an instruction that has several, only the first cell is used. */
 struct cell {
 	u32 word;
 	u32 claim;		/* 0 if it has no CFI */
 	u32 node;		/* for the walk in progress */
 	u16 flags;
-	u8 callee_kind;		/* by its symbol */
+	u8 size : 4;		/* of the instruction that starts here, or 0 if none does */
+	u8 callee_kind : 4;	/* by its symbol */
 	u8 first_slot;		/* of a call: which word from SP up is saved first, from 1; or 0 */
 };
 
@@ -91,9 +92,34 @@ struct code {
 const char *code_open(struct code *code, const struct image *image);
 void code_close(struct code *code);
 struct cell *code_cell(const struct code *code, unsigned long addr);
+unsigned long code_previous(const struct code *code, unsigned long addr);
 struct insn code_insn(const struct code *code, unsigned long addr);
 void code_reject(struct code *code, struct function *function, unsigned long addr,
 		 const char *why);
+
+/* The address of the instruction after that at @addr. */
+static inline unsigned long code_next(const struct code *code, unsigned long addr)
+{
+	const struct cell *cell = isa->size_of ? code_cell(code, addr) : NULL;
+
+	return addr + (cell ? cell->size : isa->unit);
+}
+
+/* The same, but past the delay slot if @insn has one. */
+static inline unsigned long code_after(const struct code *code, unsigned long addr,
+				       const struct insn *insn)
+{
+	return code_next(code, insn->has_slot ? code_next(code, addr) : addr);
+}
+
+static inline struct cell *text_cell(const struct text *text, unsigned long addr)
+{
+	return &text->cells[(addr - text->addr) / isa->unit];
+}
+
+#define for_each_insn(at, text)							\
+	for (unsigned long at = (text)->addr; at - (text)->addr < (text)->size;	\
+	     at += text_cell(text, at)->size)
 
 static inline struct function *cell_function(const struct code *code, const struct cell *cell)
 {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Map each instruction of a file to the row that covers it. */
 #include <string.h>
+#include <linux/kernel.h>
 
 #include "cficheck.h"
 #include "dwarf/dwarf.h"
+#include "targets.h"
 
 /* After the length and the CIE pointer. */
 #define FDE_START	8
@@ -13,14 +15,41 @@
 
 const struct isa *isa;
 
-struct cell *code_cell(const struct code *code, unsigned long addr)
+static const struct isa * const decoders[] = { &isa_arm64, &isa_mips };
+
+/* The cell of the unit at @addr, or NULL. */
+static struct cell *unit_at(const struct code *code, unsigned long addr)
 {
 	size_t rank = array_rank(code->texts, addr);
 	const struct text *text = rank ? &code->texts.at[rank - 1] : NULL;
 
-	if (!text || addr - text->addr >= text->size || addr % INSN_SIZE)
+	if (!text || addr - text->addr >= text->size || addr % isa->unit)
 		return NULL;
-	return &text->cells[(addr - text->addr) / INSN_SIZE];
+	return text_cell(text, addr);
+}
+
+/* The cell of the instruction that starts at @addr, or NULL. */
+struct cell *code_cell(const struct code *code, unsigned long addr)
+{
+	struct cell *cell = unit_at(code, addr);
+
+	return cell && cell->size ? cell : NULL;
+}
+
+static bool is_within_insn(const struct code *code, unsigned long addr)
+{
+	const struct cell *cell = unit_at(code, addr);
+
+	return cell && !cell->size;
+}
+
+/* The address of the instruction before that at @addr. */
+unsigned long code_previous(const struct code *code, unsigned long addr)
+{
+	do {
+		addr -= isa->unit;
+	} while (is_within_insn(code, addr));
+	return addr;
 }
 
 /* The file does not have an operand of @insn. On MIPS, that may be a callee's address. */
@@ -62,7 +91,7 @@ struct insn code_insn(const struct code *code, unsigned long addr)
 	} else if (relocation) {
 		forget_operand(code, addr, relocation, &insn);
 	} else if (insn.absolute) {
-		insn.target = ((addr + INSN_SIZE) & ~JUMP_REGION) | insn.displacement;
+		insn.target = (code_next(code, addr) & ~JUMP_REGION) | insn.displacement;
 	} else if (insn.direct) {
 		insn.target = addr + isa->branch_bias + insn.displacement;
 	}
@@ -77,17 +106,29 @@ void code_reject(struct code *code, struct function *function, unsigned long add
 	function->rejected = true;
 }
 
+/* Cut @section into instructions, from its start. What is too short for one is left out. */
 static void add_text(struct code *code, const struct section *section)
 {
-	struct text text = { section->addr, section->size - section->size % INSN_SIZE };
-	struct unwind_reader r = { section->data, section->data + text.size };
+	struct unwind_reader r = { section->data, section->data + section->size };
+	struct text text = { section->addr };
 
 	r.big_endian = code->image->big_endian && !isa->always_little_endian;
-	text.cells = calloc(text.size / INSN_SIZE + 1, sizeof(*text.cells));
+	text.cells = calloc(section->size / isa->unit + 1, sizeof(*text.cells));
 	if (!text.cells)
 		err(1, "%s", code->image->path);
-	for (struct cell *cell = text.cells; reader_left(&r); cell++)
-		cell->word = reader_unsigned(&r, INSN_SIZE);
+
+	for (;;) {
+		struct cell *cell = text_cell(&text, text.addr + text.size);
+		struct unwind_reader ahead = r;
+		u32 first_unit = reader_unsigned(&ahead, isa->unit);
+		unsigned int size = isa->size_of ? isa->size_of(first_unit) : isa->unit;
+
+		if (reader_left(&r) < size)
+			break;
+		cell->word = reader_unsigned(&r, size);
+		cell->size = size;
+		text.size += size;
+	}
 	array_push(code->texts, text);
 }
 
@@ -114,8 +155,8 @@ static bool may_exit(const struct code *code, const struct function *function, u
 	if (insn->flow == FLOW_JUMP)
 		return insn->target - function->start >= function->size;
 	/* Assembly may run on into the next function, or be written at run time. */
-	if (addr + INSN_SIZE == function->start + function->size && insn->flow == FLOW_NEXT)
-		return !code_insn(code, addr - INSN_SIZE).has_slot;
+	if (code_next(code, addr) == function->start + function->size && insn->flow == FLOW_NEXT)
+		return !code_insn(code, code_previous(code, addr)).has_slot;
 	return insn->flow == FLOW_INDIRECT || insn->flow == FLOW_UNKNOWN;
 }
 
@@ -131,13 +172,13 @@ static const char *add_claims(struct code *code, const struct unwind_fde *fde,
 	while (unwind_cfi_next_row(&rows)) {
 		struct claim claim = to_claim(&rows, function);
 
-		if (rows.to % INSN_SIZE)
+		if (rows.to % isa->unit || is_within_insn(code, fde->start + rows.to))
 			return "has a row that ends within an instruction";
 
 		claim.function = function - code->functions.at;
 		array_push(code->claims, claim);
 		for (unsigned long at = fde->start + rows.from; at != fde->start + rows.to;
-		     at += INSN_SIZE) {
+		     at = code_next(code, at)) {
 			struct cell *cell = code_cell(code, at);
 
 			if (!cell || cell->claim)
@@ -217,7 +258,8 @@ static void mark_data(struct code *code)
 
 		if (strncmp(symbols[i].name, "$d", 2) || (i && symbols[i - 1].addr == addr))
 			continue;
-		for (; addr < symbols[i + 1].addr && code_cell(code, addr); addr += INSN_SIZE)
+		for (; addr < symbols[i + 1].addr && code_cell(code, addr);
+		     addr = code_next(code, addr))
 			code_cell(code, addr)->flags |= CELL_DATA;
 	}
 }
@@ -225,7 +267,7 @@ static void mark_data(struct code *code)
 static void map_text(struct code *code)
 {
 	array_for_each(section, code->image->sections) {
-		if (section->is_code && !(section->addr % INSN_SIZE))
+		if (section->is_code && !(section->addr % isa->unit))
 			add_text(code, section);
 	}
 	array_for_each(symbol, code->image->symbols) {
@@ -246,13 +288,17 @@ static void map_text(struct code *code)
 const char *code_open(struct code *code, const struct image *image)
 {
 	const struct section *eh_frame = image_section(image, ".eh_frame");
+	struct unwind_target target;
 
 	*code = (struct code){ image };
-	isa = image->machine == isa_arm64.elf_machine ? &isa_arm64 :
-	      image->machine == isa_mips.elf_machine ? &isa_mips : NULL;
-	if (!isa && image->machine != EM_X86_64)
-		return "not for arm64, MIPS or x86-64";
+	if (!find_target(image->machine, image->word_size, image->big_endian, &target))
+		return "not for an architecture that has the CFI unwinder";
 
+	isa = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(decoders); i++) {
+		if (decoders[i]->elf_machine == image->machine)
+			isa = decoders[i];
+	}
 	if (isa)
 		map_text(code);
 	for (; isa && code->columns.nr < NR_CHECKED; code->columns.nr++)

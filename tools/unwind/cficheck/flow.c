@@ -53,6 +53,11 @@ static struct cell *cell_at(const struct walk *w, unsigned long addr)
 	return code_cell(w->code, addr);
 }
 
+static unsigned long next_at(const struct walk *w, unsigned long addr)
+{
+	return code_next(w->code, addr);
+}
+
 static struct function *function_at(const struct walk *w, unsigned long addr)
 {
 	return cell_function(w->code, cell_at(w, addr));
@@ -202,10 +207,10 @@ static unsigned long cross_stub(struct walk *w, unsigned long from, unsigned lon
 		last = cell;
 		cell->flags |= CELL_STUB;
 		run_insn(w, &insn, state);
-		if (insn.has_slot && cell_at(w, addr + INSN_SIZE)) {
-			struct insn slot = slot_insn(w, addr + INSN_SIZE);
+		if (insn.has_slot && cell_at(w, next_at(w, addr))) {
+			struct insn slot = slot_insn(w, next_at(w, addr));
 
-			addr += INSN_SIZE;
+			addr = next_at(w, addr);
 			cell_at(w, addr)->flags |= CELL_STUB;
 			run_insn(w, &slot, state);
 		}
@@ -223,7 +228,7 @@ static unsigned long cross_stub(struct walk *w, unsigned long from, unsigned lon
 			enter(w, insn.target, state);
 		else if (insn.conditional)
 			cell->flags |= CELL_FORKS;
-		addr = insn.flow == FLOW_JUMP && !insn.conditional ? insn.target : addr + INSN_SIZE;
+		addr = insn.flow == FLOW_JUMP && !insn.conditional ? insn.target : next_at(w, addr);
 	}
 
 	if (straight || function_at(w, addr) == source) {
@@ -285,7 +290,7 @@ static bool run_slot(struct walk *w, unsigned long addr, struct state *state, bo
 	struct insn insn = slot_insn(w, addr);
 
 	if (!cell_function(w->code, cell)) {
-		fail_with_callers(w, addr - INSN_SIZE, "has a delay slot without CFI");
+		fail_with_callers(w, code_previous(w->code, addr), "has a delay slot without CFI");
 		return false;
 	}
 
@@ -308,7 +313,7 @@ static void note_first_slot(struct walk *w, struct cell *cell, const struct stat
 /* A call of the next instruction is a real one only if that begins another function. */
 static bool only_reads_pc(const struct walk *w, unsigned long addr, const struct insn *insn)
 {
-	unsigned long next = addr + (1 + insn->has_slot) * INSN_SIZE;
+	unsigned long next = code_after(w->code, addr, insn);
 	const struct function *f = function_at(w, next);
 
 	return insn->target == next && !(f && !f->interrupted && starts_function(w, f, next));
@@ -325,7 +330,7 @@ static bool is_only_prologue(struct walk *w, unsigned long call, unsigned long e
 	struct state state;
 
 	state_on_entry(&state);
-	for (unsigned long at = function_at(w, call)->start; at != end; at += INSN_SIZE) {
+	for (unsigned long at = function_at(w, call)->start; at != end; at = next_at(w, at)) {
 		struct insn insn = at == call ? (struct insn){} : code_insn(w->code, at);
 
 		if (--w->steps_left < 0 || insn.flow != FLOW_NEXT || insn.writes & kept ||
@@ -350,7 +355,7 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 		run_insn(w, insn, state);
 	if (insn->likely)
 		go_to(w, addr, next, *state);
-	if (insn->has_slot && !run_slot(w, addr + INSN_SIZE, state, !is_mcount))
+	if (insn->has_slot && !run_slot(w, next_at(w, addr), state, !is_mcount))
 		return;
 
 	if (only_reads_pc(w, addr, insn)) {
@@ -368,7 +373,7 @@ static void call(struct walk *w, unsigned long addr, unsigned long next,
 		run_insn(w, &(struct insn){ .writes = ~kept }, state);
 	}
 	/* A walk looks a return address up one byte back. */
-	check(w, next - INSN_SIZE, state, false);
+	check(w, code_previous(w->code, next), state, false);
 	if ((kind != CALLEE_NORETURN || insn->conditional) &&
 	    function_at(w, next) == function_at(w, addr))
 		enter(w, next, state);
@@ -401,7 +406,7 @@ static void follow(struct walk *w, unsigned long from, const struct insn *insn, 
 static void branch(struct walk *w, unsigned long addr, const struct insn *insn,
 		   struct state state)
 {
-	unsigned long next = addr + (1 + insn->has_slot) * INSN_SIZE;
+	unsigned long next = code_after(w->code, addr, insn);
 	bool returns = insn->flow == FLOW_INDIRECT && state_is_return_address(&state, insn->reg);
 
 	if (insn->flow == FLOW_CALL) {
@@ -412,7 +417,7 @@ static void branch(struct walk *w, unsigned long addr, const struct insn *insn,
 	run_insn(w, insn, &state);
 	if (insn->likely)
 		follow(w, addr, insn, next, &state);
-	if (insn->has_slot && !run_slot(w, addr + INSN_SIZE, &state, true))
+	if (insn->has_slot && !run_slot(w, next_at(w, addr), &state, true))
 		return;
 
 	if (insn->flow == FLOW_NEXT || (insn->conditional && !insn->likely))
@@ -434,9 +439,9 @@ static bool is_early_claim(const struct walk *w, unsigned long addr, const struc
 {
 	struct insn slot;
 
-	if (insn->flow != FLOW_CALL || !insn->has_slot || !cell_at(w, addr + INSN_SIZE))
+	if (insn->flow != FLOW_CALL || !insn->has_slot || !cell_at(w, next_at(w, addr)))
 		return false;
-	slot = code_insn(w->code, addr + INSN_SIZE);
+	slot = code_insn(w->code, next_at(w, addr));
 	return slot.nr_ops && slot.ops[0].kind == OP_STORE &&
 	       slot.ops[0].reg == isa->columns[UNWIND_REG_FP] &&
 	       state_check(state, function_at(w, addr), claim_of(w, cell_at(w, addr)), false);
@@ -449,7 +454,7 @@ static void run_block(struct walk *w, unsigned long addr)
 	const struct function *function = cell_function(w->code, cell);
 	struct state state = w->nodes.at[cell->node - 1].state;
 
-	for (; !claims_nothing(w, cell) && w->steps_left-- > 0; addr += INSN_SIZE, cell = next) {
+	for (; !claims_nothing(w, cell) && w->steps_left-- > 0; addr += cell->size, cell = next) {
 		struct insn insn = code_insn(w->code, addr);
 
 		w->at = addr;
@@ -461,7 +466,7 @@ static void run_block(struct walk *w, unsigned long addr)
 		reach(w, cell);
 		run_patches(w, addr, &state, false);
 
-		next = cell_at(w, addr + INSN_SIZE);
+		next = cell_at(w, addr + cell->size);
 		if (insn.flow != FLOW_NEXT || cell_function(w->code, next) != function ||
 		    next->node) {
 			branch(w, addr, &insn, state);
@@ -549,11 +554,11 @@ static bool is_left_over(struct walk *w, unsigned long addr)
 {
 	unsigned long at = w->home->start, end = at + w->home->size;
 
-	for (; at + INSN_SIZE < end && --w->steps_left > 0; at += INSN_SIZE) {
+	for (; next_at(w, at) < end && --w->steps_left > 0; at = next_at(w, at)) {
 		struct insn insn = code_insn(w->code, at);
 
-		if (insn.flow == FLOW_JUMP && insn.has_slot && insn.target == addr + INSN_SIZE &&
-		    is_reached(w, at) && cell_at(w, at + INSN_SIZE)->word == cell_at(w, addr)->word)
+		if (insn.flow == FLOW_JUMP && insn.has_slot && insn.target == next_at(w, addr) &&
+		    is_reached(w, at) && cell_at(w, next_at(w, at))->word == cell_at(w, addr)->word)
 			return true;
 	}
 	return false;
@@ -585,7 +590,7 @@ static void explain_blocks(struct walk *w)
 	bool asserted = f->interrupted;
 	struct state state;
 
-	for (unsigned long addr = f->start; addr != f->start + f->size; addr += INSN_SIZE) {
+	for (unsigned long addr = f->start; addr != f->start + f->size; addr = next_at(w, addr)) {
 		const struct cell *cell = cell_at(w, addr);
 
 		if (claims_nothing(w, cell) || (cell->flags & CELL_REACHED && addr != f->start)) {
@@ -602,19 +607,19 @@ static void explain_blocks(struct walk *w)
 
 		asserted = f->interrupted || claims_nothing(w, cell);
 		if (cell->flags & CELL_REACHED || (addr == block && cell_is_filler(cell))) {
-			block = addr + INSN_SIZE;
+			block = next_at(w, addr);
 		} else {
 			struct insn insn = code_insn(w->code, addr);
 
 			if (insn.flow != FLOW_NEXT && !insn.conditional)
-				block = addr + (1 + insn.has_slot) * INSN_SIZE;
+				block = code_after(w->code, addr, &insn);
 		}
 	}
 }
 
 static void begin_walk(struct walk *w, struct function *function)
 {
-	long steps = function->size / INSN_SIZE * STEPS_PER_INSN + EXTRA_STEPS;
+	long steps = function->size / isa->unit * STEPS_PER_INSN + EXTRA_STEPS;
 
 	w->home = function;
 	w->steps_left = steps < w->steps_for_file ? steps : w->steps_for_file;
@@ -673,7 +678,7 @@ static void check_calls(struct walk *w, struct function *caller)
 
 	state_on_entry(&state);
 	for (unsigned long addr = caller->start; addr != caller->start + caller->size;
-	     addr += INSN_SIZE) {
+	     addr = next_at(w, addr)) {
 		struct insn insn = code_insn(w->code, addr);
 		unsigned long target;
 		struct function *callee;
@@ -704,8 +709,9 @@ static void doubt_unreached(struct walk *w, struct function *function)
 {
 	bool missed = false;
 
-	for (unsigned long at = 0; at < function->size; at += INSN_SIZE) {
-		struct cell *cell = cell_at(w, function->start + at);
+	for (unsigned long addr = function->start; addr != function->start + function->size;
+	     addr = next_at(w, addr)) {
+		struct cell *cell = cell_at(w, addr);
 
 		missed = !(cell->flags & CELL_REACHED) && !claims_nothing(w, cell) &&
 			 (missed || !cell_is_filler(cell));
@@ -720,7 +726,7 @@ void check_functions(struct code *code)
 	struct walk w = { code, .steps_for_file = EXTRA_STEPS };
 
 	array_for_each(text, code->texts)
-		w.steps_for_file += text->size / INSN_SIZE * STEPS_PER_INSN;
+		w.steps_for_file += text->size / isa->unit * STEPS_PER_INSN;
 
 	array_for_each(function, code->functions) {
 		if (function->is_mapped) {

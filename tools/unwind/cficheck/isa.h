@@ -7,8 +7,6 @@
 
 #include "image.h"
 
-#define INSN_SIZE	4
-
 /* Registers have their DWARF numbers. One more stands for the constant. */
 #define ZERO		32
 #define NR_REGS		33
@@ -82,6 +80,10 @@ static inline void insn_add_op(struct insn *insn, struct op op)
 
 struct isa {
 	unsigned int elf_machine;
+	/* An instruction is a whole number of units of so many bytes, and has at most four. */
+	u8 unit;
+	/* Return its size in bytes, given its first unit. NULL if each is one unit. */
+	unsigned int (*size_of)(u32 first_unit);
 	unsigned int columns[NR_CHECKED];	/* in DWARF, by UNWIND_REG_* */
 	u32 preserved;		/* by a call */
 	u8 tracer_link;		/* holds the link register while a tracer is called */

@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 	if (!error)
 		error = code_open(&code, &image);
 	if (!error && stats && !isa)
-		error = "objtool checks x86-64, so there is nothing to count here";
+		error = "objtool checks this architecture, so there is nothing to count here";
 	if (error)
 		errx(1, "%s: %s", path, error);
 

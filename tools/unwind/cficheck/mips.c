@@ -12,6 +12,8 @@
  */
 #include "encoding.h"
 
+#define INSN_SIZE	4
+
 #define ARCH_32R6	0x90000000
 #define ARCH_64R6	0xa0000000
 
@@ -592,6 +594,7 @@ static bool is_plain_jump(const struct image *image, u32 word, bool is_relocated
 
 const struct isa isa_mips = {
 	.elf_machine = EM_MIPS,
+	.unit = INSN_SIZE,
 	.columns = { 66, SP, FP, RA },
 	.preserved = PRESERVED,
 	.tracer_link = AT,

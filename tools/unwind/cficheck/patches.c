@@ -65,7 +65,7 @@ static void add_alternative(struct code *code, unsigned long old, unsigned long 
 	bool by_callback = reader_unsigned(&r, 2) & ALT_CALLBACK;
 	unsigned int length = reader_u8(&r);
 
-	for (unsigned int at = 0; at < length; at += INSN_SIZE) {
+	for (unsigned int at = 0; at < length; at = code_next(code, old + at) - old) {
 		struct patch patch = { old + at };
 
 		if (!by_callback) {

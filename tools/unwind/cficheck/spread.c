@@ -50,9 +50,9 @@ static void add_text(struct spread *s, const struct text *text)
 {
 	bool in_slot = false, goes_on = false;
 
-	for (unsigned long at = 0; at < text->size; at += INSN_SIZE) {
-		const struct cell *cell = &text->cells[at / INSN_SIZE];
-		unsigned long addr = text->addr + at;
+	for_each_insn(addr, text) {
+		const struct cell *cell = text_cell(text, addr);
+		const struct cell *next = text_cell(text, addr + cell->size);
 		struct insn insn = code_insn(s->code, addr);
 
 		/* An alternative runs where it is copied to. Filler runs if what precedes does. */
@@ -61,8 +61,8 @@ static void add_text(struct spread *s, const struct text *text)
 		else if (!in_slot && (!cell_is_filler(cell) || cell->flags & CELL_ENTERED))
 			goes_on = add_branch(s, addr, &insn);
 
-		if ((goes_on || insn.has_slot) && (!cell->claim || cell[1].claim != cell->claim))
-			add_link(s, addr, addr + INSN_SIZE, false);
+		if ((goes_on || insn.has_slot) && (!cell->claim || next->claim != cell->claim))
+			add_link(s, addr, addr + cell->size, false);
 		in_slot = insn.has_slot;
 	}
 }

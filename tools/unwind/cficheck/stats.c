@@ -45,11 +45,10 @@ static void count_text(const struct code *code, const struct text *text, unsigne
 	const char *symbol = "(no symbol)";
 	bool in_pool = false, in_object = false;
 
-	for (unsigned long at = 0; at < text->size; at += INSN_SIZE) {
-		enum cause cause = cause_of(code, &text->cells[at / INSN_SIZE]);
+	for_each_insn(addr, text) {
+		enum cause cause = cause_of(code, text_cell(text, addr));
 
-		for (; next < image->symbols.nr && image->symbols.at[next].addr <= text->addr + at;
-		     next++) {
+		for (; next < image->symbols.nr && image->symbols.at[next].addr <= addr; next++) {
 			const char *name = image->symbols.at[next].name;
 
 			/* arm64's assemblers mark where data starts and ends. */

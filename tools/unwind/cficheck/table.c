@@ -76,14 +76,15 @@ static const char *add_module_codes(const struct image *image, const struct unwi
 static u32 lead_in(const struct code *code, unsigned long start)
 {
 	bool has_symbol = false;
-	u32 size;
+	u32 size = 0;
 
-	for (size = 0; isa && size < isa->max_lead_in; size += INSN_SIZE) {
-		const struct cell *cell = code_cell(code, start - size - INSN_SIZE);
+	while (isa && size < isa->max_lead_in) {
+		const struct cell *cell = code_cell(code, code_previous(code, start - size));
 
 		if (!cell || cell->claim || !cell_is_filler(cell) || cell->word != isa->nop)
 			break;
 		has_symbol |= cell->flags & CELL_ENTRY;
+		size += cell->size;
 	}
 	return has_symbol ? size : 0;
 }
@@ -112,25 +113,25 @@ static void add_function(const struct code *code, const struct function *functio
 
 	if (!isa)
 		add_verified(in, function->start, end);
-	for (unsigned long at = function->start; isa && at < end; at += INSN_SIZE) {
+	for (unsigned long at = function->start; isa && at < end; at = code_next(code, at)) {
 		if (!(code_cell(code, at)->flags & CELL_DOUBTED))
-			add_verified(in, at, at + INSN_SIZE);
+			add_verified(in, at, code_next(code, at));
 	}
 }
 
 /* No exception reports the PC of a delay slot, and from the last the next jump is another's. */
 static void add_asides(const struct code *code, const struct text *text, struct inputs *in)
 {
-	for (unsigned long at = text->addr; at - text->addr < text->size; at += INSN_SIZE) {
-		const struct cell *cell = &text->cells[(at - text->addr) / INSN_SIZE];
+	for_each_insn(at, text) {
+		const struct cell *cell = text_cell(text, at);
 
 		if ((cell->flags & (CELL_ASIDE | CELL_DOUBTED | CELL_LAST_SLOT)) != CELL_ASIDE ||
 		    cell_function(code, cell)->rejected)
 			continue;
 		if (in->asides.nr && in->asides.at[in->asides.nr - 1].end == at)
-			in->asides.at[in->asides.nr - 1].end += INSN_SIZE;
+			in->asides.at[in->asides.nr - 1].end += cell->size;
 		else
-			array_push(in->asides, (struct unwind_range){ at, at + INSN_SIZE });
+			array_push(in->asides, (struct unwind_range){ at, at + cell->size });
 	}
 }
 
@@ -174,12 +175,12 @@ static void guess_x86_returns(const struct image *image, const struct section *s
 static void find_returns(const struct code *code, const struct section *section, struct inputs *in)
 {
 	for (unsigned long addr = section->addr; addr - section->addr < section->size;
-	     addr += INSN_SIZE) {
+	     addr = code_next(code, addr)) {
 		struct insn insn = code_insn(code, addr);
 
 		if (insn.flow == FLOW_CALL &&
 		    code_callee_kind(code, addr, insn.target) != CALLEE_MCOUNT)
-			array_push(in->returns, addr + INSN_SIZE + insn.has_slot * INSN_SIZE);
+			array_push(in->returns, code_after(code, addr, &insn));
 	}
 }
 
@@ -205,7 +206,7 @@ static void collect(const struct code *code, struct inputs *in)
 	array_for_each(section, code->image->sections) {
 		if (section->is_code && isa)
 			find_returns(code, section, in);
-		else if (section->is_code)
+		else if (section->is_code && code->image->machine == EM_X86_64)
 			guess_x86_returns(code->image, section, fentry, in);
 	}
 	array_sort(in->returns);

@@ -25,6 +25,10 @@ struct unwind_target {
 	u8 extra_reg;		/* the register for unwind_step::extra, or 0 */
 	/* Where the link register's value is while the CFI still names its slot below SP. */
 	struct unwind_loc popped_return;
+	/* How many words after the PC its pt_regs has SP, in any configuration. */
+	struct {
+		s8 min, max;
+	} pt_regs_sp;
 	u8 word_size;
 	bool big_endian;
 	bool has_guesses;	/* the rest of a row that is unknown is the best guess there is */

@@ -6,7 +6,7 @@
  *
  *	unknown		the stack pointer is undefined; the rest may still be a guess
  *	end of stack	only the return address is undefined
- *	pt_regs		the PC and the stack pointer are saved in memory; see is_pt_regs()
+ *	pt_regs		the PC and the stack pointer are saved as far apart as they are there
  */
 #include <linux/string.h>
 
@@ -143,17 +143,15 @@ static struct unwind_loc popped(const struct unwind_target *target, int reg, int
 	return reg == UNWIND_REG_FP ? (struct unwind_loc){ .how = UNWIND_SAME } : LOST;
 }
 
-/*
- * A tracer's trampoline is a signal frame that keeps the PC and SP in memory too, if a
- * callback may change them. It puts SP in the word above the PC, where no pt_regs has it.
- */
-static bool is_pt_regs(const struct unwind_rule *rule)
+/* Other frames may save both PC and SP too, such as a tracer's that lets them be changed. */
+static bool is_pt_regs(const struct unwind_target *target, const struct unwind_rule *rule)
 {
 	struct unwind_loc pc = rule->regs[UNWIND_REG_PC], sp = rule->regs[UNWIND_REG_SP];
-	bool is_pair = sp.offset > pc.offset && sp.offset - pc.offset <= sizeof(u64);
+	int distance = sp.offset - pc.offset;
 
-	return pc.how == UNWIND_AT && sp.how == UNWIND_AT &&
-	       !(is_pair && rule->flags & UNWIND_RULE_SIGNAL);
+	return pc.how == UNWIND_AT && sp.how == UNWIND_AT && pc.base == sp.base &&
+	       distance >= target->pt_regs_sp.min * target->word_size &&
+	       distance <= target->pt_regs_sp.max * target->word_size;
 }
 
 /* Return the kind. @out was zero, and is valid if that is CALL or REGS. SP may be lost. */
@@ -201,7 +199,7 @@ static enum unwind_rule_kind lower_row(const struct unwind_target *target,
 		return UNWIND_RULE_UNKNOWN;
 
 	rule->flags = fde->cie.signal_frame ? UNWIND_RULE_SIGNAL : 0;
-	return is_pt_regs(rule) ? UNWIND_RULE_REGS : UNWIND_RULE_CALL;
+	return is_pt_regs(target, rule) ? UNWIND_RULE_REGS : UNWIND_RULE_CALL;
 }
 
 /* Fill in all of @out for the current row. It is not marked as unverified. */

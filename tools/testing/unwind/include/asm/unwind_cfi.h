@@ -20,7 +20,7 @@ enum {
 
 #define UNWIND_PRESERVED_REGS	GENMASK(UNWIND_REG_SAVED, UNWIND_REG_PC)
 
-/* Its pt_regs begins with the PC, and then a word that is 1 in user mode. */
+/* Its pt_regs begins with the PC, a word that is 1 in user mode, and SP. */
 #define UNWIND_PT_REGS_PC	0
 #define UNWIND_PT_REGS_MODE	sizeof(long)
 
