@@ -15,7 +15,7 @@ from ..user import programs
 pytestmark = [pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el"),
               pytest.mark.slow_except("x86_64")]
 
-MANUAL = CHECKOUT / "Documentation/core-api/unwind/stackfold.rst"
+MANUAL = CHECKOUT / "Documentation/tools/stackfold.rst"
 # The program's function, the kernel's, and the milliseconds.
 PLACES = [("sleep_once", "do_nanosleep", 3000),
           ("poll_often", "do_sys_poll", 1500),

@@ -15,7 +15,7 @@ SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
 
 WAYS_IN = ("arch_stack_walk", "arch_stack_walk_reliable", "unwind_cfi_show",
            "unwind_init_running", "unwind_init_blocked",
-           "unwind_init_frame_info", "unwind", "stack_trace_save",
+           "unwind_init_frame_info", "unwind", "arch_stack_save",
            "unwind_explain_task", "unwind_find_cfa")
 
 

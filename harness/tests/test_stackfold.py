@@ -287,7 +287,7 @@ def test_a_device_may_serve_twice(run):
 
 
 def test_usage(run, fold):
-    manual = CHECKOUT / "Documentation/core-api/unwind/stackfold.rst"
+    manual = CHECKOUT / "Documentation/tools/stackfold.rst"
     options = set(re.findall(r"--[a-z-]+", fold("", "--help")))
     assert "--mark-kernel" in options
     assert options <= set(re.findall(r"--[a-z-]+", manual.read_text()))

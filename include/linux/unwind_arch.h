@@ -196,10 +196,10 @@ static inline unsigned long unwind_lookup_pc(const struct unwind_frame_info *fra
 	return UNW_PC(frame) - !frame->exact;
 }
 
-/* The rule at @pc, which is UNWIND_RULE_NONE if nothing covers it. Preemption must be off. */
+/* The rule at @pc, or UNWIND_RULE_NONE if nothing covers it. This needs guard(unwind_rcu). */
 void unwind_cfi_find_rule(unsigned long pc, struct unwind_rule *rule);
 
-/* As __kernel_text_address(), but with all code that has rules. Preemption must be off. */
+/* As __kernel_text_address(), but with all code that has rules. It needs guard(unwind_rcu). */
 bool unwind_cfi_is_text(unsigned long pc);
 
 /* Read a word from the stack that @frame is on, or from one that the walk has yet to reach. */

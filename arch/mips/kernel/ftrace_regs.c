@@ -9,22 +9,20 @@
  */
 #define pr_fmt(fmt) "ftrace: " fmt
 
-#include <linux/context_tracking.h>
 #include <linux/export.h>
 #include <linux/ftrace.h>
 #include <linux/irqflags.h>
 #include <linux/kprobes.h>
 #include <linux/unwind_arch.h>
+#include <linux/unwind_rcu.h>
 
 /* Find the rule for the end of a prologue. Return true if that is enough to undo it. */
 static bool find_prologue_rule(unsigned long site, struct unwind_rule *rule)
 {
 	const struct unwind_loc *fp = &rule->regs[UNWIND_REG_FP];
-	bool rcu = warn_rcu_enter();
 
+	guard(unwind_rcu)();
 	unwind_cfi_find_rule(site, rule);
-	warn_rcu_exit(rcu);
-
 	return rule->kind == UNWIND_RULE_CALL && !rule->flags && rule->cfa.how == UNWIND_VALUE &&
 	       (rule->cfa.base == UNWIND_REG_SP || rule->cfa.base == UNWIND_REG_FP) &&
 	       (fp->how == UNWIND_SAME || (fp->how == UNWIND_AT && fp->base == UNWIND_BASE_CFA));

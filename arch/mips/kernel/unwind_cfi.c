@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MIPS for the CFI unwinder. Its fallback is in unwind_guess.c. */
-#include <linux/context_tracking.h>
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
 #include <linux/sched/debug.h>
@@ -8,6 +7,7 @@
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <linux/unwind_arch.h>
+#include <linux/unwind_rcu.h>
 #include <asm/inst.h>
 #include <asm/irq.h>
 
@@ -161,11 +161,9 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long ad
 unsigned long unwind_find_cfa(unsigned long pc, unsigned long sp)
 {
 	struct unwind_rule rule __uninitialized;
-	bool rcu = warn_rcu_enter();
 
+	guard(unwind_rcu)();
 	unwind_cfi_find_rule(pc, &rule);
-	warn_rcu_exit(rcu);
-
 	return rule.cfa.how == UNWIND_VALUE ? sp + rule.cfa.offset : 0;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* x86-64 for the CFI unwinder, and the CFI unwinder behind <asm/unwind.h>. */
-#include <linux/context_tracking.h>
 #include <linux/export.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_arch.h>
+#include <linux/unwind_rcu.h>
 #include <asm/stacktrace.h>
 #include <asm/switch_to.h>
 #include <asm/unwind.h>
@@ -215,11 +215,8 @@ EXPORT_SYMBOL_GPL(unwind_next_frame);
 
 unsigned long unwind_get_return_address(struct unwind_state *state)
 {
-	bool rcu = warn_rcu_enter();
-	bool is_text = !unwind_done(state) && unwind_cfi_is_text(state->ip);
-
-	warn_rcu_exit(rcu);
-	return is_text ? state->ip : 0;
+	guard(unwind_rcu)();
+	return !unwind_done(state) && unwind_cfi_is_text(state->ip) ? state->ip : 0;
 }
 EXPORT_SYMBOL_GPL(unwind_get_return_address);
 

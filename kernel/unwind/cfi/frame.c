@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting a walk, and the frame-by-frame interface. */
-#include <linux/context_tracking.h>
 #include <linux/export.h>
 #include <linux/ptrace.h>
+#include <linux/unwind_rcu.h>
 
 #include "report.h"
 #include "walk/hooks.h"
@@ -39,10 +39,10 @@ void unwind_cfi_stop(struct unwind_frame_info *frame)
 static int first_frame(struct unwind_frame_info *frame)
 {
 	if (unwind_is_hook(UNW_PC(frame))) {
-		bool rcu = warn_rcu_enter();
-		unsigned long pc = unwind_cfi_unhook(frame, frame->regs);
+		unsigned long pc;
 
-		warn_rcu_exit(rcu);
+		guard(unwind_rcu)();
+		pc = unwind_cfi_unhook(frame, frame->regs);
 		if (!pc)
 			unwind_set_verdict(frame, UNWIND_LOST_RETURN);
 		UNW_PC(frame) = pc ?: UNW_PC(frame);
@@ -130,18 +130,14 @@ EXPORT_SYMBOL_GPL(unwind_init_running);
 
 static __always_inline int next_frame(struct unwind_frame_info *frame, bool fast)
 {
-	bool rcu;
-
 	if (frame->done)
 		return end_status(frame);
 
-	/* This keeps the tables of modules alive, even in the idle loop. */
-	rcu = warn_rcu_enter();
+	guard(unwind_rcu)();
 	if (!fast || !unwind_cfi_fast_step(frame))
 		unwind_cfi_checked_step(frame);
 	if (frame->done)
 		unwind_finish(frame);
-	warn_rcu_exit(rcu);
 
 	return frame->done ? end_status(frame) : 0;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The walks behind stack_trace_save() and its kin, for every architecture. */
-#include <linux/context_tracking.h>
 #include <linux/export.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
+#include <linux/unwind_rcu.h>
 
 #include "report.h"
 #include "table/format.h"
@@ -20,8 +20,6 @@ static __always_inline enum unwind_verdict
 walk_frames(struct unwind_frame_info *frame, struct unwind_sink *sink, struct task_struct *task,
 	    struct pt_regs *regs)
 {
-	bool rcu;
-
 	if (!regs && !task) {
 		unwind_cfi_init_here(frame, current);
 	} else if (regs ? unwind_init_frame_info(frame, task ?: current, regs) :
@@ -35,10 +33,9 @@ walk_frames(struct unwind_frame_info *frame, struct unwind_sink *sink, struct ta
 		return frame->verdict;
 	}
 
-	rcu = warn_rcu_enter();
+	guard(unwind_rcu)();
 	unwind_walk(frame, sink);
 	unwind_finish(frame);
-	warn_rcu_exit(rcu);
 	return frame->verdict;
 }
 
@@ -98,18 +95,14 @@ noinline int arch_stack_walk_reliable(stack_trace_consume_fn consume_entry,
 	return walk_stack(&sink, task == current ? NULL : task, NULL) ? -EINVAL : 0;
 }
 
-#ifdef CONFIG_STACKTRACE
-/*
- * Debugging options call this for every allocation or lock, and a consumer would
- * be a third of its cost. It is documented in kernel/stacktrace.c.
- */
-__starts_walks unsigned int stack_trace_save(unsigned long *store, unsigned int size,
-					     unsigned int skipnr)
+/* The fast stepper writes straight into @store. A consumer would be a third of the cost. */
+__starts_walks unsigned int arch_stack_save(unsigned long *store, unsigned int size,
+					    unsigned int skipnr, unsigned long first)
 {
-	struct unwind_sink sink = { store, skipnr ? store : store + size, skipnr, size };
+	/* Unless this was a tail call, stack_trace_save() has a frame of its own. */
+	unsigned int skip = skipnr + (first != _RET_IP_);
+	struct unwind_sink sink = { store, skip ? store : store + size, skip, size };
 
 	walk_stack(&sink, NULL, NULL);
 	return sink.next - store;
 }
-EXPORT_SYMBOL_GPL(stack_trace_save);
-#endif

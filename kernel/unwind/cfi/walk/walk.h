@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The two ways to step. Both need preemption off, and RCU watching. */
+/* The two ways to step. Both need guard(unwind_rcu). */
 #ifndef _UNWIND_WALK_H
 #define _UNWIND_WALK_H
 
