@@ -3,7 +3,7 @@
 
 # The harness reads these from its environment, so no shell parses them.
 override CMD := $(value CMD)
-export TARGET LINUX OUT CACHE ONLY CMD OFF_CPU SIGNOFF
+export TARGET LINUX OUT CACHE ONLY CMD OFF_CPU SIGNOFF ALONE
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: help run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save
@@ -25,12 +25,14 @@ help:
 	@echo 'make save             write the commits of that tree back here'
 	@echo
 	@echo 'TARGET=x86_64         or arm64, mips, mipsel, mips64, mips64el, mips64r6el'
-	@echo 'LINUX=path            a 6.12.y tree or tarball in place of linux-source-6.12'
+	@echo 'LINUX=path            a 6.12.y or 7.3.y tree or tarball, not linux-source-6.12'
+	@echo 'LINUX=mainline        fetch the newest kernel in trixie-backports, and use that'
 	@echo 'CACHE=dir             where trees and builds live (~/.cache/stack-unwind)'
 	@echo 'CMD=command           what make profile runs, in bash; it writes into OUT'
 	@echo 'OFF_CPU=1             make profile draws where the command waits'
 	@echo 'ONLY=text             run only the tests with this in their name'
 	@echo 'SIGNOFF=1             make series signs off with your git identity'
+	@echo 'ALONE=1               make save keeps the changes from the other base'
 
 run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save:
 	@sh harness/install.sh $@

@@ -12,7 +12,7 @@ from .process import Failure
 
 def _test(marker: str) -> None:
     targets.chosen()
-    variables = {"TARGET": settings.TARGET, "LINUX": str(settings.LINUX or ""),
+    variables = {"TARGET": settings.TARGET, "LINUX": settings.LINUX_AGAIN,
                  "CACHE": str(settings.CACHE)}
     os.execvpe("pytest-3", ["pytest-3", "harness/tests", "-m", marker,
                             "-k", settings.ONLY], {**os.environ, **variables})
@@ -45,13 +45,14 @@ def _tools() -> None:
 
 
 def _apply() -> None:
-    if not settings.LINUX:
+    if not settings.LINUX or settings.MAINLINE:
         raise Failure("say to which tree: make apply LINUX=dir")
     print(apply.apply(settings.LINUX))
 
 
 def _save() -> None:
-    tree.save(tree.repository(), settings.CHECKOUT)
+    tree.save(tree.repository(), settings.CHECKOUT,
+              _is_set("ALONE", settings.ALONE))
     print("Saved. git status shows what changed.")
 
 

@@ -33,7 +33,7 @@ class Rehearsal:
     """The series, committed onto copies of the files that it edits."""
 
     def __init__(self, tree: Path, repo: Path) -> None:
-        patches = patchset.load(CHECKOUT)
+        patches = patchset.load(CHECKOUT, source.check(tree, tree))
         self.tree, self.repo = tree, repo
         self.added = patchset.new_files(patches)
         self.edited: dict[str, bytes] = {}

@@ -27,10 +27,10 @@ def download(arch: str, packages: tuple[str, ...], folder: Path,
          "--no-install-recommends", *packages)
 
 
-def backport(package: str, folder: Path) -> Path:
+def backport(package: str, folder: Path,
+             suite: str = "$(CODENAME)-backports") -> Path:
     """Download one package that is the same on all architectures."""
-    _run("amd64", folder, _sources("$(CODENAME)-backports"), "download",
-         package)
+    _run("amd64", folder, _sources(suite), "download", package)
     return max(folder.glob(f"{package}_*.deb"),
                key=lambda file: file.stat().st_mtime)
 

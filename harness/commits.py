@@ -4,10 +4,10 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from . import patchset
+from . import bases, patchset
 from .git import git
 from .patchset import Patch
 from .process import Failure
@@ -15,11 +15,20 @@ from .process import Failure
 BASE = "refs/tags/base"
 
 
+def base_of(repo: Path) -> str:
+    return bases.choose(git(repo, "show", f"{BASE}:Makefile"), repo)
+
+
+def stored(repo: Path, root: Path) -> list[Patch]:
+    """The patches under `root` that are for the kernel in `repo`."""
+    return patchset.load(root, base_of(repo))
+
+
 def _apply(repo: Path, index: Path, patch: Patch, *flags: str) -> None:
     if not patch.hunks:
         return
     try:
-        # The third line from a change may differ among the 6.12.y releases.
+        # The third line from a change may differ among the releases of a base.
         git(repo, "apply", "--cached", "--whitespace=nowarn", "-C2", *flags,
             stdin=patch.hunks, index=index)
     except Failure as error:
@@ -59,8 +68,17 @@ def _files(repo: Path, index: Path) -> dict[str, str]:
             for entry in entries}
 
 
-def _changes(repo: Path, root: Path, patches: list[Patch]) -> Iterator[str]:
-    """What each patch does, in the language of git fast-import.
+def _read_index(repo: Path, index: Path, commit: str,
+                names: list[str]) -> None:
+    """Put only these files of `commit` into `index`."""
+    entries = names and git(repo, "ls-tree", "-r", commit, "--", *names)
+    git(repo, "update-index", "--index-info", index=index,
+        stdin=f"{entries}\n" if entries else "")
+
+
+def _changes(repo: Path, root: Path, patches: list[Patch],
+             chosen: list[Patch]) -> Iterator[str]:
+    """What each chosen patch does, in the language of git fast-import.
 
     The index holds only the files that the series edits. To write that of a
     whole kernel for each patch would take seconds.
@@ -68,12 +86,9 @@ def _changes(repo: Path, root: Path, patches: list[Patch]) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         entries = _first_versions(repo, Path(scratch, "own"), root, patches)
         index = Path(scratch, "series")
-        upstream = git(repo, "ls-tree", "-r", BASE, "--",
-                       *patchset.upstream_files(patches))
-        git(repo, "update-index", "--index-info", index=index,
-            stdin=upstream and upstream + "\n")
+        _read_index(repo, index, BASE, patchset.upstream_files(patches))
         after = _files(repo, index)
-        for patch in patches:
+        for patch in chosen:
             _apply(repo, index, patch)
             git(repo, "update-index", "--index-info", index=index,
                 stdin="".join(entries[name] for name in patch.new_files))
@@ -83,16 +98,21 @@ def _changes(repo: Path, root: Path, patches: list[Patch]) -> Iterator[str]:
                              in after.items() - before.items())])
 
 
-def create(repo: Path, root: Path) -> str:
-    """Commit the series stored under `root` onto BASE; return the last."""
-    patches = patchset.load(root)
-    if not patches:
+def create(repo: Path, root: Path, parts: Collection[str] = ()) -> str:
+    """Commit the series under `root`, or some parts of it, onto BASE.
+
+    Return the last commit.
+    """
+    patches = stored(repo, root)
+    chosen = [patch for patch in patches if not parts or patch.part in parts]
+    if not chosen:
         return git(repo, "rev-parse", BASE)
     author, committer = (git(repo, "var", f"GIT_{role}_IDENT")
                          for role in ("AUTHOR", "COMMITTER"))
     branch = "refs/series"
     stream = f"reset {branch}\nfrom {BASE}^0\n"
-    for patch, changes in zip(patches, list(_changes(repo, root, patches))):
+    for patch, changes in zip(chosen,
+                              list(_changes(repo, root, patches, chosen))):
         # A line of three dashes is the one thing that no message can hold.
         stream += (f"commit {branch}\nmark :1\nauthor {author}\n"
                    f"committer {committer}\n"
@@ -104,18 +124,40 @@ def create(repo: Path, root: Path) -> str:
                "--quiet", stdin=stream)
 
 
-def _to_patch(repo: Path, commit: str) -> Patch:
+def _has_effect(repo: Path, commit: str, name: str, hunks: str) -> bool:
+    """Do `hunks` do to the file `name` what `commit` does?"""
+    with tempfile.TemporaryDirectory() as scratch:
+        before, after = Path(scratch, "before"), Path(scratch, "after")
+        _read_index(repo, before, f"{commit}^", [name])
+        _read_index(repo, after, commit, [name])
+        try:
+            _apply(repo, before, Patch("", [], hunks))
+        except Failure:
+            return False
+        return _files(repo, before) == _files(repo, after)
+
+
+def _to_patch(repo: Path, root: Path, commit: str) -> Patch:
     def diff(*flags: str) -> str:
         return git(repo, "diff", "--no-renames", *flags, commit + "^", commit)
 
     hunks = re.sub(r"^index \w+\.\.\w+.*\n", "", diff("--diff-filter=a"),
                    flags=re.M)
-    return Patch(git(repo, "log", "-1", "--format=%B", commit).strip(),
-                 diff("--diff-filter=A", "--name-only").splitlines(),
-                 hunks and hunks + "\n")
+    patch = Patch(git(repo, "log", "-1", "--format=%B", commit).strip(),
+                  diff("--diff-filter=A", "--name-only").splitlines(),
+                  hunks and hunks + "\n")
+
+    # Line numbers differ between the bases. Stored hunks that still do the
+    # same are kept as they are, so that both bases can go on sharing them.
+    known = patchset.versions(root, patch.file_name).values()
+    patch.hunks = "".join(
+        next((old[name] for old in known if name in old and (
+            old[name] == new or _has_effect(repo, commit, name, old[name]))),
+            new) for name, new in patch.edits.items())
+    return patch
 
 
-def read(repo: Path, head: str) -> list[Patch]:
-    """The commits from BASE to `head`, as patches."""
+def read(repo: Path, root: Path, head: str) -> list[Patch]:
+    """The commits from BASE to `head`, as patches to store under `root`."""
     commits = git(repo, "rev-list", "--reverse", f"{BASE}..{head}").split()
-    return [_to_patch(repo, commit) for commit in commits]
+    return [_to_patch(repo, root, commit) for commit in commits]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The series leaves the repository: as mail or as an archive."""
 
+import re
 from pathlib import Path
 
 from . import commits, patchset
@@ -8,28 +9,54 @@ from .git import NOBODY, check_clean, git, identity
 from .process import Failure, output
 from .settings import CHECKOUT
 
+# git am stops at a mail that has no patch, unless it is from this author. The
+# whole series is for applying. The parts are for sending, and have the sender.
+SKIPPED_BY_AM = "Mail System Internal Data"
 
-def _format(repo: Path, head: str, out: Path, *flags: str) -> list[Path]:
-    names = git(repo, "format-patch", "--no-signature", "-o", out, *flags,
-                f"{commits.BASE}..{head}")
-    return [Path(name) for name in names.splitlines()]
+
+def _format(repo: Path, head: str, count: int, letter: str, out: Path,
+            flags: list[str]) -> list[Path]:
+    """Write `letter` and the last `count` commits of `head` into `out`."""
+    files = [Path(name) for name in git(
+        repo, "format-patch", "--no-signature", "--cover-letter", "-o", out,
+        *flags, f"{head}~{count}..{head}").splitlines()]
+    subject, _, body = letter.partition("\n\n")
+    text = files[0].read_text().replace("*** SUBJECT HERE ***", subject)
+    files[0].write_text(text.replace("*** BLURB HERE ***", body.rstrip()))
+    return files
 
 
 def series(repo: Path, out: Path, sign_off: bool = False) -> list[Path]:
-    """Write the cover letter and the patches into `out`."""
+    """Write the whole series into `out`, and each part into a folder there.
+
+    Return the files of the whole: its cover letter, and then the patches.
+    """
     if sign_off and any(identity()[f"GIT_COMMITTER_{key}"] in (nobody, "")
                         for key, nobody in NOBODY.items()):
         raise Failure("there is nobody to sign off: set user.name and "
                       "user.email with git config")
     if out.exists() and not out.is_dir():
         raise Failure(f"{out} is not a directory")
-    if any(out.glob("*.patch")):
-        raise Failure(f"{out} already holds patches: name an empty directory")
-    subject, _, body = patchset.cover_letter(CHECKOUT).partition("\n\n")
-    files = _format(repo, commits.create(repo, CHECKOUT), out,
-                    "--cover-letter", *(["--signoff"] if sign_off else []))
-    text = files[0].read_text().replace("*** SUBJECT HERE ***", subject)
-    files[0].write_text(text.replace("*** BLURB HERE ***", body.rstrip()))
+    parts = patchset.parts(CHECKOUT)
+    for folder in out, *(out / part for part in parts):
+        if folder.exists() and (not folder.is_dir()
+                                or any(folder.glob("*.patch"))):
+            raise Failure(f"{folder} already holds patches, or is a file: "
+                          "name an empty directory")
+
+    patches = commits.stored(repo, CHECKOUT)
+    flags = ["--signoff"] if sign_off else []
+    whole = commits.create(repo, CHECKOUT)
+    heads = {part: commits.create(repo, CHECKOUT, [*needs, part])
+             for part, needs in parts.items()}
+
+    for part, head in heads.items():
+        _format(repo, head, sum(patch.part == part for patch in patches),
+                patchset.cover_letter(CHECKOUT, part), out / part, flags)
+    files = _format(repo, whole, len(patches), patchset.cover_letter(CHECKOUT),
+                    out, flags)
+    files[0].write_text(re.sub(r"^From: .*<", f"From: {SKIPPED_BY_AM} <",
+                               files[0].read_text(), count=1, flags=re.M))
     return files
 
 

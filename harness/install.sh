@@ -122,7 +122,7 @@ for tool in apt-get $sudo; do
 		echo "error: make $goal needs these Debian packages, or their equivalents:$missing" >&2
 		echo "There is no $tool here to install them with." >&2
 		case $missing in
-		*linux-source*) echo "LINUX=path names a 6.12.y tree or tarball instead." >&2 ;;
+		*linux-source*) echo "LINUX=path names a kernel tree or tarball instead." >&2 ;;
 		esac
 		exit 1
 	fi

@@ -22,7 +22,13 @@ ONLY = os.environ.pop("ONLY", "")
 CMD = os.environ.pop("CMD", "")
 OFF_CPU = os.environ.pop("OFF_CPU", "")
 SIGNOFF = os.environ.pop("SIGNOFF", "")
+ALONE = os.environ.pop("ALONE", "")
+# LINUX= is a path, or else this word, for a source that the harness fetches.
+MAINLINE = os.environ.get("LINUX") == "mainline" and not os.path.exists(
+    "mainline")
 LINUX = _path("LINUX")
+# How to name the same source to another make.
+LINUX_AGAIN = "mainline" if MAINLINE else str(LINUX or "")
 OUT = _path("OUT")
 CACHE = _path("CACHE") or Path(
     os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stack-unwind")

@@ -2,35 +2,30 @@
 """The pristine kernel source: Debian's, or the one that LINUX= names."""
 
 import hashlib
-import re
 from pathlib import Path
 
+from . import bases, mainline
 from .process import Failure, output, step
-from .settings import LINUX
+from .settings import LINUX, MAINLINE
 
 DEBIAN_TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
 MARKER = "include/linux/unwind.h"
 
 
-def check(tree: Path, name: Path) -> None:
-    """Refuse all but an unpatched 6.12.y, calling it `name`."""
+def check(tree: Path, name: Path) -> str:
+    """Return the base of an unpatched `tree`, calling it `name` if not."""
     try:
         makefile = (tree / "Makefile").read_text(errors="replace")
     except OSError:
         makefile = ""
-    version = re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)",
-                         makefile, re.M)
-    if len(version) != 3:
-        raise Failure(f"{name} is not a Linux source tree")
-    if version[:2] != ["6", "12"]:
-        raise Failure(f"{name} is another version, Linux {'.'.join(version)}:"
-                      " the series is for 6.12.y")
+    base = bases.choose(makefile, name)
     if (tree / MARKER).exists():
         raise Failure(f"{name} is already patched: it has {MARKER}")
+    return base
 
 
 def origin() -> Path:
-    path = LINUX or DEBIAN_TARBALL
+    path = mainline.tarball() if MAINLINE else LINUX or DEBIAN_TARBALL
     if not path.exists():
         raise Failure(f"{path} does not exist")
     return path

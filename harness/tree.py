@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import commits, patchset, shared, source
+from . import bases, commits, patchset, shared, source
 from .git import ISOLATED, git
 from .process import Failure, step
 from .settings import CACHE, CHECKOUT
@@ -56,7 +56,7 @@ def _import_source(tree: Path) -> None:
          ["git", "-c", "core.compression=1", "-c", "core.bigFileThreshold=1",
           "-c", "pack.packSizeLimit=16m",
           "add", "--force", "--verbose", "."], log, draft, ISOLATED)
-    git(draft, "commit", "--quiet", "--message=Linux 6.12.y")
+    git(draft, "commit", "--quiet", "--message=Linux")
     for ref in (commits.BASE, SYNCED):
         git(draft, "update-ref", ref, "HEAD")
     draft.rename(tree)
@@ -119,6 +119,12 @@ def synced() -> Path:
     return tree
 
 
+@shared.once
+def patches() -> list[patchset.Patch]:
+    """The series, as the work tree's base has it."""
+    return commits.stored(repository(), CHECKOUT)
+
+
 def state(tree: Path) -> str:
     """Changes when a file of the tree does, committed or not."""
     return git(tree, "rev-parse", "HEAD^{tree}") + git(tree, "diff", "HEAD")
@@ -126,7 +132,7 @@ def state(tree: Path) -> str:
 
 def _check_moved(tree: Path, root: Path) -> None:
     """The series was put onto this source by hand. Is all of it there?"""
-    for name in patchset.new_files(patchset.load(root)):
+    for name in patchset.new_files(commits.stored(tree, root)):
         if (not (tree / name).is_file()
                 or (tree / name).read_bytes() != (root / name).read_bytes()):
             raise Failure(f"{tree} lacks the checkout's version of {name}: "
@@ -134,27 +140,35 @@ def _check_moved(tree: Path, root: Path) -> None:
                           "changes")
 
 
-def save(tree: Path, root: Path) -> None:
-    """Write the tree's commits back to the checkout."""
+def all_new_files(root: Path) -> set[str]:
+    """Those that the series adds to either base."""
+    return {name for base in bases.BASES
+            for name in patchset.new_files(patchset.load(root, base))}
+
+
+def save(tree: Path, root: Path, alone: bool = False) -> None:
+    """Write the tree's commits back, for both bases or for its own `alone`."""
     if _dirty(tree):
         raise Failure(f"{tree} has uncommitted changes: commit each into "
                       "the patch that it belongs to")
     if _same_series(tree, SYNCED, commits.BASE):
         _check_moved(tree, root)
+        # What had to be merged by hand is particular to this source.
+        alone = True
     elif not _same_series(tree, commits.create(tree, root), SYNCED):
         raise _conflict(tree, root)
-    before = patchset.new_files(patchset.load(root))
-    patches = commits.read(tree, "HEAD")
-    after = patchset.new_files(patches)
+    before = patchset.new_files(commits.stored(tree, root))
+    series = commits.read(tree, root, "HEAD")
+    after = patchset.new_files(series)
     for name in after:
         if not (tree / name).is_file():
             raise Failure(f"one commit adds {name} and a later one removes it")
         if name not in before and (root / name).exists():
             raise Failure(f"saving would overwrite {root / name}")
-    patchset.store(root, patches)
+    patchset.store(root, commits.base_of(tree), series, alone)
     for name in after:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(tree / name, root / name)
-    for name in set(before) - set(after):
+    for name in set(before) - all_new_files(root):
         (root / name).unlink()
     git(tree, "update-ref", SYNCED, "HEAD")

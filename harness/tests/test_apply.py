@@ -68,7 +68,7 @@ def commit_all(folder):
 @pytest.fixture
 def plain(tmp_path):
     """As much of a pristine tree as the series touches, at an awkward path."""
-    names = patchset.upstream_files(patchset.load(CHECKOUT))
+    names = patchset.upstream_files(tree.patches())
     return extract(commits.BASE, ["Makefile", *names], tmp_path / "my 'linux'")
 
 
@@ -85,7 +85,7 @@ def either(request):
 
 @pytest.fixture(scope="module")
 def patched(tmp_path_factory):
-    patches = patchset.load(CHECKOUT)
+    patches = tree.patches()
     names = patchset.upstream_files(patches) + patchset.new_files(patches)
     return contents(extract("HEAD", ["Makefile", *names],
                             tmp_path_factory.mktemp("patched") / "linux"))
@@ -103,7 +103,7 @@ def check_patched(linux, patched):
     if not (linux / ".git").exists():
         return
     subjects = git(linux, "log", "--reverse", "--format=%s").splitlines()
-    assert subjects[1:] == [patch.subject for patch in patchset.load(CHECKOUT)]
+    assert subjects[1:] == [patch.subject for patch in tree.patches()]
     # This does not refresh the index, as git status would.
     assert not git(linux, "diff-index", "HEAD")
     assert not git(linux, "status", "--porcelain")
@@ -112,7 +112,7 @@ def check_patched(linux, patched):
 
 
 def test_onto_a_git_tree(clone, patched):
-    base, patches = git(clone, "rev-parse", "HEAD"), patchset.load(CHECKOUT)
+    base, patches = git(clone, "rev-parse", "HEAD"), tree.patches()
     assert make("apply", f"LINUX={clone}") == (
         0, f"Added {len(patches)} commits to {clone}.\n")
     check_patched(clone, patched)
@@ -331,7 +331,7 @@ def make_series(clone, tmp_path):
     git(workspace / "linux", "tag", "base")
     return functools.partial(
         make, "series", f"OUT={tmp_path / 'out'}", f"CACHE={workspace.parent}",
-        f"LINUX={settings.LINUX or ''}")
+        f"LINUX={settings.LINUX_AGAIN}")
 
 
 def test_series_applies_with_git_am(make_series, clone, patched, tmp_path):
@@ -362,7 +362,7 @@ def test_only_the_sender_signs_off(make_series, tmp_path):
     assert as_("The Sender", "sender@example.org")[0] == 0
     patches = sorted((tmp_path / "out").iterdir())[1:]
     assert [re.findall(r"^\S+-by: .*", patch.read_text(), re.M)
-            for patch in patches] == len(patchset.load(CHECKOUT)) * [
+            for patch in patches] == len(tree.patches()) * [
                 ["Signed-off-by: The Sender <sender@example.org>"]]
 
 

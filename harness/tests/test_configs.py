@@ -6,10 +6,9 @@ import dataclasses
 import pytest
 
 from . import kunit, objects
-from .. import kernel as kernels, patchset
+from .. import kernel as kernels, patchset, tree
 from ..kernel import Kernel, fragments
 from ..process import output
-from ..settings import CHECKOUT
 from ..targets import TARGETS
 
 pytestmark = pytest.mark.slow
@@ -32,7 +31,7 @@ def build_our_objects(target, config, goal, *args):
     step = "kernel/unwind/cfi/walk/step.o"
     (kernel.dir / step).unlink(missing_ok=True)
 
-    patches = patchset.load(CHECKOUT)
+    patches = tree.patches()
     assert step in objects.build(
         kernel, patchset.new_files(patches) + patchset.upstream_files(patches))
     return kernel

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from .. import elf, kernel as kernels, patchset
+from .. import elf, kernel as kernels, tree
 from ..process import output
 from ..settings import CHECKOUT
 
@@ -77,7 +77,7 @@ def test_no_two_objects_call_each_other(kernel):
 
 def test_lines_in_the_kernel(capsys):
     lines = sum(file.read_text().count("\n") for file in in_the_kernel())
-    for patch in patchset.load(CHECKOUT):
+    for patch in tree.patches():
         for name, hunks in zip(patch.edited_files,
                                patch.hunks.split("\ndiff --git ")):
             if name in HOSTS:

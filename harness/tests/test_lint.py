@@ -7,14 +7,14 @@ import subprocess
 
 import pytest
 
-from .. import patchset
+from .. import patchset, tree
 from ..process import output
 from ..settings import CHECKOUT, HARNESS
 
 
 def our_files(*suffixes):
     files = [CHECKOUT / name
-             for name in patchset.new_files(patchset.load(CHECKOUT))]
+             for name in patchset.new_files(tree.patches())]
     # checkpatch reports a name only in the first file that has it.
     found = [file for file in [*files, *sorted(HARNESS.rglob("*"))]
              if file.suffix in suffixes]
@@ -80,7 +80,7 @@ def test_every_kernel_file_belongs_to_one_patch():
                "scripts", "tools")
     present = [str(file.relative_to(CHECKOUT)) for folder in folders
                for file in (CHECKOUT / folder).rglob("*") if file.is_file()]
-    owned = patchset.new_files(patchset.load(CHECKOUT))
+    owned = patchset.new_files(tree.patches())
     assert sorted(present) == sorted(owned)
 
 

@@ -8,9 +8,8 @@ import pytest
 from . import kunit, traces
 from .test_judge import FEW, judge_workload
 from .test_verified import report_share
-from .. import kernel as kernels, patchset, qemu
+from .. import kernel as kernels, patchset, qemu, tree
 from ..kernel import Kernel
-from ..settings import CHECKOUT
 from ..targets import BOARDS, TARGETS
 
 pytestmark = pytest.mark.slow
@@ -21,7 +20,7 @@ NOT_OURS = re.compile("a different -march was already specified, is now octeon"
 
 
 def our_warnings(kernel):
-    ours = patchset.new_files(patchset.load(CHECKOUT))
+    ours = patchset.new_files(tree.patches())
     return [line for line in kernel.warnings if not NOT_OURS.search(line)
             or any(name in line for name in ours)]
 

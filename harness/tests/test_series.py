@@ -68,7 +68,7 @@ def sublevel(folder):
 def test_onto_a_second_release(linux, tmp_path):
     package = apt.backport("linux-source-6.12", CACHE / "backports")
     output(["dpkg-deb", "--extract", package, tmp_path])
-    names = ["Makefile", *patchset.upstream_files(patchset.load(CHECKOUT))]
+    names = ["Makefile", *patchset.upstream_files(tree.patches())]
     output(["tar", "-xf", f".{source.DEBIAN_TARBALL}",
             *{f"linux-source-6.12/{name}" for name in names}], tmp_path)
     shutil.rmtree(tmp_path / "usr")

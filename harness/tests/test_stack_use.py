@@ -7,8 +7,7 @@ import re
 
 from .disassembly import instructions, whole_kernel
 from .test_decoder import by_readelf
-from .. import elf, patchset
-from ..settings import CHECKOUT
+from .. import elf, patchset, tree
 
 LIMIT, USER_LIMIT = 768, 1280
 SP = {"x86_64": "r7", "arm64": "r31", "mips": "r29"}
@@ -29,7 +28,7 @@ def own_objects(kernel):
     """One for each source file that the series adds, whatever its name."""
     ours = re.compile(UNWINDER.format(kernel.target.arch.removesuffix("_64")))
     return [name[:-1] + "o" for name in
-            patchset.new_files(patchset.load(CHECKOUT))
+            patchset.new_files(tree.patches())
             if ours.fullmatch(name)]
 
 
