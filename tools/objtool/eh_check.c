@@ -69,7 +69,16 @@ static struct symbol *whole_function(struct symbol *sym)
 
 static bool is_doubted(struct instruction *insn)
 {
-	return insn->warned || (insn->sym && whole_function(insn->sym)->warned);
+	return insn->warned || (insn_sym(insn) && whole_function(insn_sym(insn))->warned);
+}
+
+/* Say with --verbose why @insn gets no rule. */
+static void explain(struct instruction *insn, const char *what, const char *why)
+{
+	char *place = offstr(insn->sec, insn->offset);
+
+	WARN("%s: %s %s", place, what, why);
+	free(place);
 }
 
 /* Treat @sym, with its other parts, as if objtool had warned about it. */
@@ -80,7 +89,7 @@ static void doubt(struct checker *c, struct symbol *sym, struct instruction *ins
 		return;
 
 	if (opts.verbose)
-		WARN_FUNC("no unwind rules: %s", insn->sec, insn->offset, why);
+		explain(insn, "no unwind rules:", why);
 	if (sym)
 		sym->warned = 1;
 	else
@@ -121,7 +130,7 @@ static void reject(struct instruction *insn, const char *what)
 		insn = (insn->alt_group->orig_group ?: insn->alt_group)->first_insn;
 
 	if (what && opts.verbose && !insn->unproven)
-		WARN_FUNC("no unwind rule: cannot prove %s", insn->sec, insn->offset, what);
+		explain(insn, "no unwind rule: cannot prove", what);
 	insn->unproven = 1;
 }
 
@@ -205,7 +214,7 @@ static void pass_to_restores(struct checker *c, struct instruction *save, struct
 	struct instruction *insn = save;
 
 	eh_values_clobber(&path.values, ALL_REGS & ~SP_AND_FP);
-	while ((insn = next_insn_same_sec(c->file, insn)) && insn->sym == save->sym) {
+	while ((insn = next_insn_same_sec(c->file, insn)) && insn_sym(insn) == insn_sym(save)) {
 		if (insn->restore)
 			add_path(c, insn, path);
 		if (insn->save)
@@ -232,7 +241,7 @@ static struct instruction *destination(struct checker *c, struct instruction *in
 	if (!reloc)
 		return find_insn(c->file, insn->sec, arch_jump_destination(insn));
 	return find_insn(c->file, reloc->sym->sec,
-			 reloc->sym->offset + arch_dest_reloc_offset(reloc_addend(reloc)));
+			 reloc->sym->offset + arch_insn_adjusted_addend(insn, reloc));
 }
 
 /* Which of SP and FP the code that is entered at @entry may return changed. */
@@ -255,7 +264,7 @@ static unsigned int rely_on(struct checker *c, struct instruction *callee)
 
 	if (!c->entry->entered) {
 		c->calls = eh_grow(c->calls, c->nr_calls, sizeof(*c->calls));
-		c->calls[c->nr_calls++] = (struct call){ c->entry, callee };
+		c->calls[c->nr_calls++] = (struct call){ c->entry, callee, 0 };
 	}
 	return c->first_round ? 0 : changes_of(callee);
 }
@@ -343,7 +352,7 @@ static bool execute(struct checker *c, struct instruction *insn, struct path *pa
 {
 	struct eh_effect effect;
 
-	if (insn->type == INSN_CONTEXT_SWITCH) {
+	if (is_context_switch(insn)) {
 		/* In a function, objtool requires a hint to follow. */
 		eh_values_clobber(&path->values, ALL_REGS);
 		return path->func;
@@ -351,7 +360,7 @@ static bool execute(struct checker *c, struct instruction *insn, struct path *pa
 
 	if (!get_effect(c, insn, &effect)) {
 		/* It may be a branch, so even the code before it is affected. */
-		doubt(c, insn->sym, insn, "unknown instruction");
+		doubt(c, insn_sym(insn), insn, "unknown instruction");
 		effect = (struct eh_effect){ .clobbers = ALL_REGS };
 	}
 
@@ -422,7 +431,8 @@ static void follow(struct checker *c, struct instruction *insn, struct path path
 		next = next_insn_to_validate(c->file, insn);
 		if (!next) {
 			if (path.values.type == UNWIND_HINT_TYPE_CALL)
-				doubt(c, path.func ?: insn->sym, insn, "it runs off its section");
+				doubt(c, path.func ?: insn_sym(insn), insn,
+				      "it runs off its section");
 			return;
 		}
 		if (next->hint || find_join(c, next)) {
@@ -468,7 +478,7 @@ static void walk(struct checker *c, struct instruction *entry)
 
 static void enter(struct checker *c, struct instruction *insn)
 {
-	if (insn && !insn->entered && !insn->ignore)
+	if (insn && !insn->entered && !is_ignored(insn))
 		walk(c, insn);
 }
 
@@ -478,21 +488,21 @@ static void enter_everywhere(struct checker *c)
 	struct section *sec;
 	struct symbol *sym;
 
-	for_each_sym(c->file, sym) {
+	for_each_file_sym(c->file, sec, sym) {
 		if (sym->type != STT_FUNC || whole_function(sym) != sym)
 			continue;
 
 		/* The padding that objtool has just named has its function's first row. */
 		insn = find_insn(c->file, sym->sec, sym->offset);
-		if (insn && (insn->sym || !is_prefix(sym)))
+		if (insn && (insn_sym(insn) || !is_prefix(sym)))
 			enter(c, insn);
 	}
 
-	for_each_sec(c->file, sec) {
+	for_each_file_sec(c->file, sec) {
 		sec_for_each_insn(c->file, sec, insn) {
-			bool starts_symbol = insn->sym && insn->sym->offset == insn->offset;
-
-			if (insn->hint && !insn->restore && (starts_symbol || !insn->walked))
+			sym = insn_sym(insn);
+			if (insn->hint && !insn->restore &&
+			    (!insn->walked || (sym && sym->offset == insn->offset)))
 				enter(c, insn);
 		}
 	}
@@ -528,7 +538,7 @@ void eh_check(struct objtool_file *file)
 
 	arch_eh_row(NULL, &c.row);
 
-	for_each_sym(file, sym) {
+	for_each_file_sym(file, sec, sym) {
 		if (sym->warned)
 			whole_function(sym)->warned = 1;
 	}
@@ -538,7 +548,7 @@ void eh_check(struct objtool_file *file)
 	revisit_callers(&c);
 	free(c.calls);
 
-	for_each_sec(file, sec) {
+	for_each_file_sec(file, sec) {
 		sec_for_each_insn(file, sec, insn) {
 			if (is_doubted(insn) || (insn->visited && insn->cfi && !insn->walked))
 				reject(insn, NULL);

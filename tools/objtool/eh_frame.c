@@ -286,7 +286,7 @@ static void add_state(struct writer *w, struct instruction *insn, unsigned long 
 
 	arch_eh_row(cfi, &row);
 	if (insn->unproven && cfi && cfi->type == UNWIND_HINT_TYPE_CALL)
-		row.columns[arch_eh_columns[CFI_SP]] = (struct eh_loc){ EH_UNDEFINED };
+		row.columns[arch_eh_columns[CFI_SP]] = (struct eh_loc){ .how = EH_UNDEFINED };
 	else if (insn->unproven)
 		arch_eh_row(NULL, &row);
 
@@ -325,9 +325,9 @@ static void add_section(struct objtool_file *file, struct writer *w, struct sect
 
 	sec_for_each_insn(file, sec, insn) {
 		/* Padding has no symbol, and stays with the function after it. */
-		if (sym && insn->sym != sym)
+		if (sym && insn_sym(insn) != sym)
 			close_fde(w, insn->offset);
-		sym = insn->sym;
+		sym = insn_sym(insn);
 
 		if (insn->alt_group)
 			insn = add_alternatives(w, insn);
@@ -383,7 +383,7 @@ int eh_frame_create(struct objtool_file *file)
 
 	eh_check(file);
 
-	for_each_sec(file, sec) {
+	for_each_file_sec(file, sec) {
 		if (sec->text)
 			add_section(file, &w, sec);
 	}

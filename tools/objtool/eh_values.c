@@ -24,7 +24,7 @@ static const struct eh_value unknown;
 
 static struct eh_value value_of(enum eh_base base)
 {
-	return (struct eh_value){ base };
+	return (struct eh_value){ .base = base };
 }
 
 static bool is_address(struct eh_value value)

@@ -35,6 +35,22 @@ static const struct unwind_rule frame_record_rule = {
 	.regs[UNWIND_REG_X19 ... UNWIND_REG_X28] = { .how = UNWIND_LOST },
 };
 
+#define IN_PT_REGS(field)	UNWIND_SAVED_AT(offsetof(struct pt_regs, field))
+
+/* x29 points at the frame record that an exception has put into its pt_regs. */
+static const struct unwind_rule exception_record_rule = {
+	.kind = UNWIND_RULE_REGS,
+	.flags = UNWIND_RULE_SIGNAL,
+	.cfa = UNWIND_REG_PLUS(UNWIND_REG_FP, -(int)offsetof(struct pt_regs, stackframe)),
+	.regs = {
+		IN_PT_REGS(pc), IN_PT_REGS(sp), IN_PT_REGS(regs[29]), IN_PT_REGS(regs[19]),
+		IN_PT_REGS(regs[20]), IN_PT_REGS(regs[21]), IN_PT_REGS(regs[22]),
+		IN_PT_REGS(regs[23]), IN_PT_REGS(regs[24]), IN_PT_REGS(regs[25]),
+		IN_PT_REGS(regs[26]), IN_PT_REGS(regs[27]), IN_PT_REGS(regs[28]),
+		IN_PT_REGS(regs[30]), IN_PT_REGS(regs[9]), IN_PT_REGS(regs[18]),
+	},
+};
+
 void unwind_arch_init_regs(struct unwind_frame_info *frame, const struct pt_regs *regs)
 {
 	UNW_PC(frame) = regs->pc;
@@ -137,13 +153,30 @@ bool unwind_arch_is_root(const struct unwind_frame_info *frame, unsigned long ad
 	return addr == (unsigned long)task_pt_regs(frame->task);
 }
 
+/* Such a record is two zeros, and then its type. */
+static bool is_marked_as_exception(const struct unwind_frame_info *frame)
+{
+	const unsigned long mark[] = { 0, 0, FRAME_META_TYPE_PT_REGS };
+	unsigned long word;
+
+	for (int i = 0; i < ARRAY_SIZE(mark); i++) {
+		if (unwind_cfi_read(frame, UNW_FP(frame) + i * sizeof(word), &word) ||
+		    word != mark[i])
+			return false;
+	}
+	return true;
+}
+
 const struct unwind_rule *unwind_arch_fallback(const struct unwind_frame_info *frame,
 					       enum unwind_verdict why,
 					       struct unwind_rule *scratch)
 {
-	if (UNW_FP(frame) == (unsigned long)task_pt_regs(frame->task)->stackframe)
+	/* Frame records have led to entry code, whose own rule needs the SP that they lack. */
+	if (scratch->kind == UNWIND_RULE_REGS && !(frame->known & BIT(UNWIND_REG_SP)))
+		return &exception_record_rule;
+	if (UNW_FP(frame) == (unsigned long)&task_pt_regs(frame->task)->stackframe)
 		return NULL;
-	return &frame_record_rule;
+	return is_marked_as_exception(frame) ? &exception_record_rule : &frame_record_rule;
 }
 
 /* The lines about an exception have no symbol or bare address, so readers of traces skip them. */

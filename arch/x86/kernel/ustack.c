@@ -5,7 +5,6 @@
 #include <linux/uprobes.h>
 #include <linux/ustack_arch.h>
 
-#include <asm/ibt.h>
 #include <asm/sigframe.h>
 #include <asm/stacktrace.h>
 #include <asm/tlbflush.h>
@@ -40,9 +39,11 @@ static u8 pushed_regs(const struct pt_regs *regs, struct pt_regs *interrupted)
 static bool is_probed_entry(void)
 {
 #ifdef CONFIG_UPROBES
+	static const u8 push_rbp = 0x55, endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 	const struct arch_uprobe *probe = current->utask ? current->utask->auprobe : NULL;
 
-	return probe && (probe->insn[0] == 0x55 || is_endbr(*(u32 *)probe->insn));
+	return probe &&
+	       (probe->insn[0] == push_rbp || !memcmp(probe->insn, endbr64, sizeof(endbr64)));
 #else
 	return false;
 #endif

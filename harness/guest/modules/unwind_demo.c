@@ -105,8 +105,7 @@ static noinline __noclone void demo_panic_in_irq(void)
 {
 	static struct hrtimer timer;
 
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = demo_timer;
+	hrtimer_setup(&timer, demo_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	guard(preempt)();
 	hrtimer_start(&timer, 50500 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
 	demo_spin();

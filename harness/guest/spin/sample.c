@@ -164,8 +164,7 @@ static noinline __noclone void sample(const char *name, void (*spin)(void),
 	is_wanted = wanted;
 	callers[1] = _RET_IP_;
 
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = tick;
+	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	/* Softirqs call through thunks too. */
 	local_bh_disable();
 	hrtimer_start(&timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);

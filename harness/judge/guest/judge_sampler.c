@@ -330,8 +330,7 @@ static int __init sampler_init(void)
 		sampler->for_timer = new_buffers();
 		sampler->for_nmi = new_buffers();
 		prandom_seed_state(&sampler->random, cpu);
-		hrtimer_init(&sampler->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		sampler->timer.function = tick;
+		hrtimer_setup(&sampler->timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	}
 
 	announce_module(THIS_MODULE);

@@ -47,7 +47,7 @@ void machine_start(void)
 {
 	machine = (struct machine_state) {
 		.target.columns.nr = UNWIND_REG_SCRATCH + 1,
-		.target.pt_regs_sp = { 2, 2 },
+		.target.saved_sp = { 2, 2 },
 		.target.word_size = sizeof(long),
 		.target.lower = unwind_cfi_lower,
 		.target.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,

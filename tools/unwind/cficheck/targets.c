@@ -15,7 +15,7 @@ static const struct unwind_target x86_64 = {
 	.columns = { 11, { 16, 7, 6, 3, 12, 13, 14, 15, 10, 5, 1 } },
 	/* objtool keeps the row that ORC would have, and makes only SP undefined. */
 	.has_guesses = true,
-	.pt_regs_sp = { 3, 3 },
+	.saved_sp = { 3, 3 },
 	.block_shift = 8,
 };
 
@@ -31,7 +31,7 @@ static const struct unwind_target arm64 = {
 	/* GCC pops the frame first, and only then loads x30 from the shadow stack. */
 	.popped_return = { .how = UNWIND_AT, .base = ARM64_X18, .offset = -8 },
 #endif
-	.pt_regs_sp = { -1, -1 },
+	.saved_sp = { -1, -1 },
 	.insn_shift = 2,
 	.block_shift = 10,
 };
@@ -39,7 +39,7 @@ static const struct unwind_target arm64 = {
 static const struct unwind_target mips = {
 	.columns = { 13, { 66, 29, 30, 16, 17, 18, 19, 20, 21, 22, 23, 31, 1 } },
 	/* SmartMIPS has one more register in between. */
-	.pt_regs_sp = { -9, -8 },
+	.saved_sp = { -9, -8 },
 	.insn_shift = 2,
 	.block_shift = 9,
 };

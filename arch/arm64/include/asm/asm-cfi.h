@@ -107,17 +107,14 @@
 	.endr
 	.endm
 
-	/*
-	 * SP points at a complete pt_regs. x29 is given as the copy in the frame
-	 * record, because that is how a walk by frame records finds SP again.
-	 */
+	/* SP points at a complete pt_regs. */
 	.macro	cfi_pt_regs
 	IF_OURS(.cfi_def_cfa sp, PT_REGS_SIZE)
 	IF_OURS(.cfi_offset CFI_PC, S_PC - PT_REGS_SIZE)
 	IF_OURS(.cfi_offset sp, S_SP - PT_REGS_SIZE)
 	IF_OURS(.cfi_offset x9, 9 * 8 - PT_REGS_SIZE)
 	IF_OURS(.cfi_offset x18, 18 * 8 - PT_REGS_SIZE)
-	IF_OURS(.cfi_offset x29, S_STACKFRAME - PT_REGS_SIZE)
+	IF_OURS(.cfi_offset x29, 29 * 8 - PT_REGS_SIZE)
 	IF_OURS(.cfi_offset x30, S_LR - PT_REGS_SIZE)
 	cfi_saved_regs 10, (19 * 8 - PT_REGS_SIZE)
 	.endm

@@ -28,7 +28,7 @@ struct unwind_target {
 	/* How many words after the PC its pt_regs has SP, in any configuration. */
 	struct {
 		s8 min, max;
-	} pt_regs_sp;
+	} saved_sp;
 	u8 word_size;
 	bool big_endian;
 	bool has_guesses;	/* the rest of a row that is unknown is the best guess there is */

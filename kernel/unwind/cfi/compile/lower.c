@@ -150,8 +150,8 @@ static bool is_pt_regs(const struct unwind_target *target, const struct unwind_r
 	int distance = sp.offset - pc.offset;
 
 	return pc.how == UNWIND_AT && sp.how == UNWIND_AT && pc.base == sp.base &&
-	       distance >= target->pt_regs_sp.min * target->word_size &&
-	       distance <= target->pt_regs_sp.max * target->word_size;
+	       distance >= target->saved_sp.min * target->word_size &&
+	       distance <= target->saved_sp.max * target->word_size;
 }
 
 /* Return the kind. @out was zero, and is valid if that is CALL or REGS. SP may be lost. */

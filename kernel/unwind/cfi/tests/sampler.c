@@ -273,8 +273,7 @@ int sampler_run(unsigned int samples, bool traced, struct sampler_result *result
 	run.traced = traced;
 	prandom_seed_state(&run.random, 1);
 	init_completion(&run.done);
-	hrtimer_init(&run.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	run.timer.function = tick;
+	hrtimer_setup(&run.timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 
 	for (struct function *f = functions; f < functions_end; f++) {
 		bitmap_zero(f->hit, MAX_FUNCTION_SIZE);

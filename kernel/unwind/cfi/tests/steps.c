@@ -253,7 +253,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	}
 
 	chain_note(visit->chain, NOTE_THROUGH, 0,
-		   hrtimer_is_hres_active(timer) ? "hrtimer_interrupt" : "hrtimer_run_queues");
+		   hrtimer_resolution < TICK_NSEC ? "hrtimer_interrupt" : "hrtimer_run_queues");
 	note_caller(visit->chain);
 	call_next(visit->chain);
 	WRITE_ONCE(visit->over, true);
@@ -266,8 +266,8 @@ static __always_inline void await_timer(struct chain *chain, bool via_tasklet)
 	struct visit visit = { .chain = chain, .via_tasklet = via_tasklet };
 
 	tasklet_setup(&visit.tasklet, on_tasklet);
-	hrtimer_init_on_stack(&visit.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	visit.timer.function = on_timer;
+	hrtimer_setup_on_stack(&visit.timer, on_timer, CLOCK_MONOTONIC,
+			       HRTIMER_MODE_REL_PINNED_HARD);
 
 	preempt_disable();
 	hrtimer_start(&visit.timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);

@@ -213,8 +213,7 @@ static void start_timer(void *unused)
 	struct hrtimer *timer = this_cpu_ptr(&samplers.timer);
 
 	prandom_seed_state(this_cpu_ptr(&samplers.random), smp_processor_id());
-	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer->function = tick;
+	hrtimer_setup(timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	hrtimer_start(timer, INTERVAL_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 

@@ -133,8 +133,8 @@ static void test_interrupt_of_idle(struct kunit *test)
 		int below = 0;
 
 		KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
-		hrtimer_init(&idle_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		idle_timer.function = trace_if_idle;
+		hrtimer_setup(&idle_timer, trace_if_idle, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 		hrtimer_start(&idle_timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED_HARD);
 		wait_for_completion(&idle_traced);
 		hrtimer_cancel(&idle_timer);

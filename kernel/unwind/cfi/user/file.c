@@ -259,8 +259,7 @@ struct ustack_file_stats ustack_count_files(void)
 	return copy;
 }
 
-static enum lru_status reclaim_file(struct list_head *item, struct list_lru_one *list,
-				    spinlock_t *lru_lock, void *unused)
+static enum lru_status reclaim_file(struct list_head *item, struct list_lru_one *list, void *unused)
 {
 	scoped_cond_guard(spinlock_try, return LRU_SKIP, &files_lock) {
 		list_lru_isolate(list, item);

@@ -101,8 +101,7 @@ void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel)
 	unsigned long offset;
 
 	walk->trampoline = uprobe_trampoline_of(walk->mm);
-	if (walk->trampoline == USTACK_NO_TRAMPOLINE &&
-	    !test_bit(MMF_HAS_UPROBES, &walk->mm->flags))
+	if (walk->trampoline == USTACK_NO_TRAMPOLINE && !mm_flags_test(MMF_HAS_UPROBES, walk->mm))
 		return;
 	if (with_records(walk, undo_step, walk))
 		return;

@@ -26,7 +26,7 @@ static bool read_from_page(struct mm_struct *mm, void *to, unsigned long addr, s
 
 	from = kmap_local_page(page);
 	copy_from_user_page(vma, page, addr, to, from + offset_in_page(addr), size);
-	unmap_and_put_page(page, from);
+	folio_release_kmap(page_folio(page), from);
 	return true;
 }
 

@@ -48,7 +48,7 @@ static void sweep(struct work_struct *work)
 		cond_resched();
 	}
 	if (atomic_inc_return(&nr_sweeps) < (all_done ? MIN_SWEEPS : MAX_SWEEPS))
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), SWEEP_INTERVAL);
+		queue_delayed_work(system_dfl_wq, to_delayed_work(work), SWEEP_INTERVAL);
 }
 
 static DECLARE_DELAYED_WORK(sweep_work, sweep);
@@ -84,11 +84,11 @@ static void update(void)
 	else if (ustack_active && !is_enabled)
 		deactivate();
 	else if (ustack_active)
-		mod_delayed_work(system_unbound_wq, &idle_work, LINGER);
+		mod_delayed_work(system_dfl_wq, &idle_work, LINGER);
 
 	if (ustack_wants_all && !wanted_all) {
 		atomic_set(&nr_sweeps, 0);
-		mod_delayed_work(system_unbound_wq, &sweep_work, 0);
+		mod_delayed_work(system_dfl_wq, &sweep_work, 0);
 	}
 }
 

@@ -193,7 +193,7 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 	}
 	if (rule->kind == UNWIND_RULE_END)
 		return unwind_end_at_root(frame);
-	if (!(frame->known & BIT(UNWIND_REG_SP)))
+	if (rule->kind == UNWIND_RULE_CALL && !(frame->known & BIT(UNWIND_REG_SP)))
 		find_sp_by_record(frame, rule);
 	return UNWIND_RELIABLE;
 }

@@ -684,7 +684,8 @@ bool arch_eh_effect(const void *bytes, int size, int reloc, struct eh_effect *ef
 	d.opcode = insn->opcode.bytes[insn->opcode.nbytes - 1];
 	d.map = insn->opcode.nbytes - 1 + (insn->opcode.nbytes == 3 &&
 					   insn->opcode.bytes[1] == 0x3a);
-	if (insn_is_avx(insn) && !read_vex(&d))
+	/* AMD's XOP prefix, 0x8f, looks like a VEX prefix but has other opcode maps. */
+	if (insn->vex_prefix.nbytes && (insn->vex_prefix.bytes[0] == 0x8f || !read_vex(&d)))
 		return false;
 
 	d.size = X86_REX_W(d.rex) ? 8 : d.has_66 ? 2 : 4;

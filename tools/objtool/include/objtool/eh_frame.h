@@ -43,6 +43,11 @@ void arch_eh_row(const struct cfi_state *cfi, struct eh_row *row);
 
 void eh_check(struct objtool_file *file);
 
+#define for_each_file_sec(file, sec)	list_for_each_entry(sec, &(file)->elf->sections, list)
+#define for_each_file_sym(file, sec, sym) \
+	for_each_file_sec(file, sec)	  \
+		sec_for_each_sym(sec, sym)
+
 /* An unknown row has no return address either, but it also has no SP. */
 static inline bool eh_row_ends_stack(const struct eh_row *row)
 {
