@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import shared, tree
 from .process import Failure, step
-from .settings import CACHE, HARNESS, JOBS
+from .settings import CACHE, CHECKOUT, HARNESS, JOBS
 from .targets import Target
 from .warned import Warnings
 
@@ -40,6 +40,8 @@ LACKS: dict[str, set[str]] = {
     "arm64": set(),
     "mips": {"histograms", "kasan", "btf", "dumps", "io-ports"},
 }
+
+DEMO_MODULE = CHECKOUT / "tools/testing/selftests/unwind/test_modules"
 
 CLANG = "LLVM=-19", "CC=ccache clang-19"
 # -g1 has no types. These files have all that BPF and dump readers need.
@@ -188,7 +190,7 @@ class Kernel:
             raise Failure(f"Kconfig refused {', '.join(lost)} for {self.name}")
 
     def build_modules(self, name: str, *args: str,
-                      sources: Path = HARNESS / "guest/modules") -> Path:
+                      sources: Path = DEMO_MODULE) -> Path:
         """Build `sources` out of tree, into a folder called `name`."""
         folder = self.dir / "external" / name
         with shared.locked(folder):

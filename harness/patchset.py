@@ -167,7 +167,10 @@ def _reorder(old: list[str], ours: list[str], others: set[str]) -> list[str]:
     for _, start, end, first, last in difflib.SequenceMatcher(
             None, old, ours, autojunk=False).get_opcodes():
         kept = [line for line in old[start:end] if line in others]
-        lines += kept + ours[first:last]
+        # A patch that is only inserted belongs to the part before it.
+        is_inserted = len(kept) == end - start
+        lines += (ours[first:last] + kept if is_inserted
+                  else kept + ours[first:last])
     return lines
 
 

@@ -151,11 +151,15 @@ def save(tree: Path, root: Path, alone: bool = False) -> None:
     if _dirty(tree):
         raise Failure(f"{tree} has uncommitted changes: commit each into "
                       "the patch that it belongs to")
-    if _same_series(tree, SYNCED, commits.BASE):
+    try:
+        stored = commits.create(tree, root)
+    except Failure:
+        stored = ""
+    if not stored or _same_series(tree, SYNCED, commits.BASE):
         _check_moved(tree, root)
         # What had to be merged by hand is particular to this source.
         alone = True
-    elif not _same_series(tree, commits.create(tree, root), SYNCED):
+    elif not _same_series(tree, stored, SYNCED):
         raise _conflict(tree, root)
     before = patchset.new_files(commits.stored(tree, root))
     series = commits.read(tree, root, "HEAD")

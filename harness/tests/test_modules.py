@@ -11,7 +11,7 @@ from . import traces
 from .. import elf, kernel as kernels, qemu
 from ..process import output
 from ..qemu import ACTION, LOAD
-from ..settings import CHECKOUT, HARNESS
+from ..settings import CHECKOUT
 
 UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
@@ -146,7 +146,7 @@ def test_built_against_the_packaged_headers(kernel, tmp_path):
     kernel.make("Packaging headers", "headers", "HOSTCC=ccache gcc",
                 "run-command", "KBUILD_RUN_COMMAND=$(srctree)/scripts/package/"
                 f"install-extmod-build {headers}")
-    shutil.copytree(HARNESS / "guest/modules", folder)
+    shutil.copytree(kernels.DEMO_MODULE, folder)
 
     def walk():
         output(["make", f"M={folder}", "modules"], headers)
