@@ -11,7 +11,7 @@ from pathlib import Path
 from . import bases, commits, patchset, shared, source
 from .git import ISOLATED, git
 from .process import Failure, step
-from .settings import CACHE, CHECKOUT
+from .settings import CACHE, CHECKOUT, LINUX
 
 # The commit at which the tree and the checkout last agreed.
 SYNCED = "refs/synced"
@@ -119,10 +119,14 @@ def synced() -> Path:
     return tree
 
 
-@shared.once
+@functools.cache
+def base() -> str:
+    return commits.base_of(repository()) if LINUX else bases.STABLE
+
+
 def patches() -> list[patchset.Patch]:
     """The series, as the work tree's base has it."""
-    return commits.stored(repository(), CHECKOUT)
+    return patchset.load(CHECKOUT, base())
 
 
 def state(tree: Path) -> str:

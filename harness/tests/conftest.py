@@ -24,7 +24,9 @@ def _applies(item):
     return (all(target_of(item).arch in marker.args
                 for marker in item.iter_markers("arch"))
             and all(target_of(item).name in marker.args
-                    for marker in item.iter_markers("targets")))
+                    for marker in item.iter_markers("targets"))
+            and all(tree.base() in marker.args
+                    for marker in item.iter_markers("base")))
 
 
 @pytest.hookimpl(tryfirst=True)

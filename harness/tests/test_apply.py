@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from .. import apply, commits, patchset, settings, tree
+from .. import apply, bases, commits, export, patchset, settings, tree
 from ..git import NOBODY, git
 from ..process import Failure, output
 from ..settings import CHECKOUT
@@ -295,11 +295,27 @@ def test_a_failed_rename_says_how_to_finish(plain, patched, monkeypatch):
     assert contents(plain) == patched
 
 
-def test_refuses_another_version(plain):
-    makefile = plain / "Makefile"
-    makefile.write_text(makefile.read_text().replace("PATCHLEVEL = 12",
-                                                     "PATCHLEVEL = 6"))
-    check_refused(plain, "another version, Linux 6.6.")
+def call_it(linux, version):
+    makefile = linux / "Makefile"
+    makefile.write_text(re.sub(
+        r"VERSION = \d+\nPATCHLEVEL = \d+\nSUBLEVEL = \d+",
+        "VERSION = %d\nPATCHLEVEL = %d\nSUBLEVEL = %d" % version,
+        makefile.read_text()))
+
+
+@pytest.mark.parametrize("version", [(6, 6, 1), (6, 18, 1), (7, 2, 1)])
+def test_refuses_another_version(plain, version):
+    call_it(plain, version)
+    check_refused(plain, f"another version, Linux {bases.dotted(version)}: "
+                  "the series is for 6.12.y and "
+                  f"{bases.dotted(bases.ported_to()[:2])}.y")
+
+
+@pytest.mark.base(bases.MAINLINE)
+def test_tries_a_newer_version(plain):
+    call_it(plain, (99, 0, 0))
+    status, text = make("apply", f"LINUX={plain}")
+    assert not status and text.count("warning: Linux 99.0.0 is newer") == 1
 
 
 def test_refuses_a_dirty_tree(clone):
@@ -337,15 +353,40 @@ def make_series(clone, tmp_path):
 def test_series_applies_with_git_am(make_series, clone, patched, tmp_path):
     assert make_series()[0] == 0
 
-    cover, *patches = sorted((tmp_path / "out").iterdir())
+    cover, *patches = sorted((tmp_path / "out").glob("*.patch"))
     assert cover.name == "0000-cover-letter.patch"
     assert "*** " not in cover.read_text()
-    git(clone, "am", *patches)
+    git(clone, "am", cover, *patches)
+    assert git(clone, "rev-list", "--count", "HEAD") == str(len(patches) + 1)
     assert sources(clone) == patched
     assert "-by:" not in git(clone, "log")
 
     status, text = make_series()
     assert status and "already holds patches" in text
+
+
+def test_each_part_can_be_sent_apart(make_series, clone, tmp_path):
+    assert make_series()[0] == 0
+    parts = patchset.parts(CHECKOUT)
+    assert parts == {
+        "fixes": [], "unwinder": ["fixes"], "stackfold": [],
+        "user-stacks": ["fixes", "unwinder"],
+        "mips-livepatch": ["fixes", "unwinder"]}
+
+    git(clone, "tag", "base")
+    titles, subjects = set(), []
+    for part, needs in parts.items():
+        git(clone, "reset", "--hard", "base")
+        for name in *needs, part:
+            cover, *patches = sorted((tmp_path / "out" / name).iterdir())
+            git(clone, "am", *patches)
+        assert export.SKIPPED_BY_AM not in cover.read_text()
+        titles.add(re.search(rf"\[PATCH 0+/{len(patches)}\] (.*)",
+                             cover.read_text())[1])
+        subjects += git(clone, "log", "--reverse", "--format=%s",
+                        f"HEAD~{len(patches)}..").splitlines()
+    assert len(titles) == len(parts)
+    assert subjects == [patch.subject for patch in tree.patches()]
 
 
 def test_only_the_sender_signs_off(make_series, tmp_path):
@@ -360,7 +401,7 @@ def test_only_the_sender_signs_off(make_series, tmp_path):
     assert not (tmp_path / "out").exists()
 
     assert as_("The Sender", "sender@example.org")[0] == 0
-    patches = sorted((tmp_path / "out").iterdir())[1:]
+    patches = sorted((tmp_path / "out").glob("*.patch"))[1:]
     assert [re.findall(r"^\S+-by: .*", patch.read_text(), re.M)
             for patch in patches] == len(tree.patches()) * [
                 ["Signed-off-by: The Sender <sender@example.org>"]]

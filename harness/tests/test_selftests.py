@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from .. import bases, commits, qemu
+from .. import bases, qemu, tree
 from ..process import output
 
 SOURCE = "tools/testing/selftests/unwind"
@@ -30,7 +30,7 @@ def test_in_the_guest(kernel, module, linux, tmp_path):
         assert re.search(r"Totals: pass:[1-9]\d* fail:0 xfail:0 xpass:0 "
                          "skip:0 error:0", console.after(command)), command
 
-    if commits.base_of(linux) == bases.MAINLINE:
+    if tree.base() == bases.MAINLINE:
         assert ("was deferred" in console.after("run /deferred_test")) \
             == ("CONFIG_UNWIND_USER" in kernel.options)
         assert "CONFIG_UNWIND_USER" in kernel.options \

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from .test_lint import exceptions, our_files, our_objects
-from .. import apply, apt, export, patchset, source, tree
+from .. import apply, apt, bases, export, patchset, source, tree
 from ..process import output, step
 from ..settings import CACHE, CHECKOUT
 
@@ -65,6 +65,7 @@ def sublevel(folder):
     return re.search(r"SUBLEVEL = (\d+)", (folder / "Makefile").read_text())[1]
 
 
+@pytest.mark.base(bases.STABLE)
 def test_onto_a_second_release(linux, tmp_path):
     package = apt.backport("linux-source-6.12", CACHE / "backports")
     output(["dpkg-deb", "--extract", package, tmp_path])
