@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import shared, tree
+from . import shared, tree, trixie
 from .process import Failure, step
 from .settings import CACHE, CHECKOUT, HARNESS, JOBS
 from .targets import Target
@@ -33,6 +33,7 @@ VARIANTS = {
     "hardened": ("unwind", "users", "bpf", "hardened", "dynamic-scs",
                  "user-stacks"),
 }
+VARIANTS["gcc-14"] = VARIANTS["unwind"]
 
 # The fragments that an architecture lacks.
 LACKS: dict[str, set[str]] = {
@@ -47,8 +48,9 @@ CLANG = "LLVM=-19", "CC=ccache clang-19"
 # -g1 has no types. These files have all that BPF and dump readers need.
 TYPED = """
     arch/x86/kernel/cpu/common.o arch/x86/kernel/process.o fs/namespace.o
-    fs/read_write.o init/init_task.o init/version% kernel/bpf/bpf_struct_ops.o
-    kernel/bpf/btf.o kernel/bpf/helpers.o kernel/bpf/verifier.o kernel/fork.o
+    fs/read_write.o init/init_task.o init/version% kernel/bpf/arena.o
+    kernel/bpf/bpf_struct_ops.o kernel/bpf/btf.o kernel/bpf/helpers.o
+    kernel/bpf/verifier.o kernel/fork.o
     kernel/irq/irqdesc.o kernel/module/main.o kernel/module/sysfs.o
     kernel/pid.o kernel/printk/printk.o kernel/sched/core.o
     kernel/trace/bpf_trace.o lib/maple_tree.o mm/page_alloc.o mm/slub.o
@@ -65,6 +67,7 @@ VARIANT_ARGS = {
     "hardened": (*CLANG, "KCFLAGS=", "KAFLAGS="),
     "unwind": TYPES,
     "debug": TYPES,
+    "gcc-14": (*TYPES, f"CC=ccache {trixie.ARM64_GCC}"),
 }
 
 BUILD_ENV = {

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs of Debian 13, unpacked in the cache and run with its libraries.
 
-Debian 12's drgn and crash are too old for a 6.12 kernel.
+Debian 12's drgn and crash are too old for a 6.12 kernel, and it has no CBMC.
 """
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -11,16 +12,20 @@ from . import apt, shared
 from .process import Command, output
 from .settings import CACHE
 
-PACKAGES = "python3-drgn", "crash"
+# Each folder in the cache is downloaded when one of its programs is needed.
+PACKAGES = {"trixie": ("python3-drgn", "crash"), "prover": ("cbmc",),
+            "gcc": ("gcc-aarch64-linux-gnu",)}
+
+ARM64_GCC = CACHE / "gcc/aarch64-linux-gnu-gcc"
 
 
 @shared.once
-def _root() -> Path:
-    folder = CACHE / "trixie"
+def _root(name: str) -> Path:
+    folder = CACHE / name
     root, draft = folder / "root", folder / "draft"
     with shared.locked(folder):
         if not root.exists():
-            apt.download("amd64", PACKAGES, folder, "trixie")
+            apt.download("amd64", PACKAGES[name], folder, "trixie")
             shutil.rmtree(draft, ignore_errors=True)
             for package in (folder / "archives").glob("*.deb"):
                 output(["dpkg-deb", "--extract", package, draft])
@@ -28,8 +33,20 @@ def _root() -> Path:
     return root
 
 
-def command(program: str) -> Command:
-    libraries = _root() / "usr/lib/x86_64-linux-gnu"
-    return ["env", f"PYTHONHOME={_root()}/usr", "DEBUGINFOD_URLS=",
-            libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
-            _root() / "usr/bin" / program]
+def command(program: str, folder: str = "trixie") -> Command:
+    usr = _root(folder) / "usr"
+    libraries = usr / "lib/x86_64-linux-gnu"
+    return ["env", f"PYTHONHOME={usr}", "DEBUGINFOD_URLS=",
+            libraries / "ld-linux-x86-64.so.2", "--library-path",
+            f"{libraries}:{usr}/lib", usr / "bin" / program]
+
+
+def install_arm64_gcc() -> None:
+    """Make ARM64_GCC, which runs cc1 and the assembler by the same loader."""
+    *_, loader, option, path, gcc = map(str, command(ARM64_GCC.name, "gcc"))
+    words = [loader, option, path, gcc, "-wrapper", f"{loader},{option},{path}"]
+    script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
+    # To ccache, a file with another time is another compiler.
+    if not ARM64_GCC.exists() or ARM64_GCC.read_text() != script:
+        ARM64_GCC.write_text(script)
+        ARM64_GCC.chmod(0o755)

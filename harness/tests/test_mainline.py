@@ -69,3 +69,4 @@ def test_bisecting(target):
 def test_the_rest():
     make("test-all", "x86_64", "test_checkpatch_on_the_patches or "
          "test_kernel_doc or test_sphinx or test_klp_build")
+    make("test-all", "arm64", "test_newer_gcc")

@@ -56,7 +56,7 @@ FUNCTION(unwind_test_set_regs,
 	 "pop %\\reg\n"
 	 ".endr\n");
 
-FUNCTION(unwind_test_fault, ANNOTATE_NOENDBR "\nud2\n" ASM_REACHABLE "\n");
+FUNCTION(unwind_test_fault, ANNOTATE_NOENDBR "\n1: ud2\n" ANNOTATE_REACHABLE(1b) "\n");
 
 static unwind_test_handler fault_handler, nmi_handler;
 
