@@ -4,8 +4,16 @@
 import re
 from pathlib import Path
 
+from . import tree
 from .kernel import Kernel
 from .process import output
+
+
+def registers() -> dict[str, int]:
+    """ORC's number for each register, which differs between the bases."""
+    header = tree.synced() / "arch/x86/include/asm/orc_types.h"
+    return {name: int(number) for name, number in re.findall(
+        r"#define ORC_REG_(\w+)\s+(\d+)", header.read_text())}
 
 
 def with_both_tables(kernel: Kernel, folder: Path) -> Path:

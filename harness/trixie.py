@@ -14,7 +14,9 @@ from .settings import CACHE
 
 # Each folder in the cache is downloaded when one of its programs is needed.
 PACKAGES = {"trixie": ("python3-drgn", "crash"), "prover": ("cbmc",),
-            "gcc": ("gcc-aarch64-linux-gnu",)}
+            "gcc": ("gcc-aarch64-linux-gnu",), "sparse": ("sparse",)}
+# Mainline needs a sparse that is newer still.
+SUITES = {"sparse": "forky"}
 
 ARM64_GCC = CACHE / "gcc/aarch64-linux-gnu-gcc"
 
@@ -25,7 +27,8 @@ def _root(name: str) -> Path:
     root, draft = folder / "root", folder / "draft"
     with shared.locked(folder):
         if not root.exists():
-            apt.download("amd64", PACKAGES[name], folder, "trixie")
+            apt.download("amd64", PACKAGES[name], folder,
+                         SUITES.get(name, "trixie"))
             shutil.rmtree(draft, ignore_errors=True)
             for package in (folder / "archives").glob("*.deb"):
                 output(["dpkg-deb", "--extract", package, draft])

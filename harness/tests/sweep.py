@@ -101,7 +101,7 @@ class Judge:
     def exception(self, handler, interrupted):
         """A thunk or out-of-line code also has the next frame's exact PC."""
         vmlinux, module = self.programs
-        if self.arch == "x86_64" and handler.startswith("__x86_indirect_"):
+        if self.arch == "x86_64" and "__x86_indirect_" in handler:
             return any(program.addresses[interrupted] & program.landings
                        for program in self.programs)
         # A copy of ftrace_caller or of a probed instruction has no name.

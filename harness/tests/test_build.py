@@ -38,8 +38,10 @@ def test_one_line_turns_it_on_over_an_orc_config(kernel, tmp_path):
         return re.findall(r"^CONFIG_(\w*UNWIND\w*|FRAME_POINTER)=y",
                           (tmp_path / ".config").read_text(), re.M)
 
-    assert "UNWINDER_ORC" in configure("CONFIG_DEBUG_KERNEL=y\n")
-    assert set(configure("CONFIG_STACK_UNWIND=y\n")) == {
+    before = set(configure("CONFIG_DEBUG_KERNEL=y\n"))
+    assert "UNWINDER_ORC" in before
+    theirs = before & {"UNWIND_USER", "HAVE_UNWIND_USER_FP"}
+    assert set(configure("CONFIG_STACK_UNWIND=y\n")) - theirs == {
         "HAVE_STACK_UNWIND", "HAVE_STACK_UNWIND_USER", "STACK_UNWIND",
         "UNWIND_INFO", "UNWINDER_CFI"}
 

@@ -46,12 +46,12 @@ def lines(console, command, nth=0):
 
 def test_proc_stack(kernel, console):
     frames = re.findall(r"\] (\w+)", console.after("sleeper stack"))
-    assert frames[:3] == ["pipe_read", "vfs_read", "ksys_read"]
+    assert frames[:3] == [traces.pipe("read"), "vfs_read", "ksys_read"]
     assert traces.ends_in_syscall(kernel, frames)
 
 
 def test_wchan(console):
-    assert lines(console, "sleeper wchan") == ["pipe_read"]
+    assert lines(console, "sleeper wchan") == [traces.pipe("read")]
 
 
 def callchains(file, console, event):

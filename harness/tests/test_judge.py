@@ -209,4 +209,5 @@ def test_the_judge_can_fail(kernel):
     """A hint is false, and interrupts come only by chance."""
     record = judge_worker(kernel, "false-hint", 3000, aim=False)
     assert record.wrong.total() > 100 and len(record.unjudged) > 100
-    assert "target_false_hint+0x9" in record.mistakes()
+    assert re.search(r"\* target_liar\S+ +target_false_hint\+",
+                     record.mistakes())

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from .. import patchset, tree
+from .. import bases, patchset, tree, trixie
 from ..process import output
 from ..settings import CHECKOUT, HARNESS
 
@@ -64,7 +64,10 @@ def test_mypy():
 
 def test_sparse(kernel):
     objects = our_objects(kernel)
-    log = kernel.make("Running sparse", "sparse", "C=2", *objects)
+    sparse = (trixie.command("sparse", "sparse")
+              if tree.base() == bases.MAINLINE else ["sparse"])
+    log = kernel.make("Running sparse", "sparse", "C=2", *objects,
+                      f"CHECK={' '.join(map(str, sparse))}")
 
     checked = re.findall(r"CHECK +\S*/linux/(\S+)", log)
     assert "kernel/unwind/cfi/walk/step.c" in checked

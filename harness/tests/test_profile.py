@@ -64,7 +64,7 @@ def test_make_profile(kernel, tmp_path):
 
     root = traces.SYSCALL_ROOT[kernel.target.arch][::-1]
     for wrapper, callee in (("read", "get_random_bytes_user"),
-                            ("write", "pipe_write")):
+                            ("write", traces.pipe("write"))):
         callees = [f"ksys_{wrapper}", f"vfs_{wrapper}", callee]
         chains = [stack for stack in found if stack[0] == "head"
                   and traces.in_order(callees, kernel_names(stack))]

@@ -11,7 +11,7 @@ import pytest
 from . import disassembly
 from .test_decoder import by_readelf
 from .. import elf
-from ..orc import with_both_tables
+from ..orc import registers, with_both_tables
 from ..process import output
 
 pytestmark = pytest.mark.arch("x86_64")
@@ -47,18 +47,20 @@ def our_rules(host_programs, file):
                   for line in lines.splitlines())
 
 
-def from_orc(sp_offset, bp_offset, bits):
+def from_orc(names, sp_offset, bp_offset, bits):
     """What unwind_orc.c does with an entry, in the words of unwind-dump."""
     sp_reg, bp_reg, kind = bits & 15, bits >> 4 & 15, bits >> 8 & 7
     if kind < 2:
         return ("end",) if kind else NO_RULE
 
-    cfa = {2: "r1{:+}", 3: "r5{:+}", 4: "r6{:+}", 5: "r7{:+}", 6: "r10{:+}",
-           7: "r13{:+}", 8: "[r6{:+}]", 9: "[r7]{:+}"}[sp_reg]
+    cfa = {"AX": "r0{:+}", "DX": "r1{:+}", "DI": "r5{:+}", "BP": "r6{:+}",
+           "SP": "r7{:+}", "R10": "r10{:+}", "R13": "r13{:+}",
+           "BP_INDIRECT": "[r6{:+}]", "SP_INDIRECT": "[r7]{:+}"}[names[sp_reg]]
     cfa = cfa.format(sp_offset)
     signal = "-signal" if bits >> 11 & 1 else ""
     if kind == 2:
-        bp = {0: "same", 1: "[cfa{:+}]", 4: "[r6{:+}]"}[bp_reg]
+        bp = {"UNDEFINED": "same", "PREV_SP": "[cfa{:+}]",
+              "BP": "[r6{:+}]"}[names[bp_reg]]
         return "call" + signal, cfa, "[cfa-8]", "same", bp.format(bp_offset)
     if kind == 3:
         return "regs" + signal, cfa, "[cfa+128]", "[cfa+152]", "[cfa+32]"
@@ -69,10 +71,12 @@ def orc_rules(file):
     data = file.read_bytes()
     ips, entries = (elf.sections(file)[name]
                     for name in (".orc_unwind_ip", ".orc_unwind"))
+    names = {number: name for name, number in registers().items()}
     pairs = []
     for nth in range(ips.size // 4):
         offset, = struct.unpack_from("<i", data, ips.offset + 4 * nth)
         pairs.append((ips.address + 4 * nth + offset, from_orc(
+            names,
             *struct.unpack_from("<hhH", data, entries.offset + 6 * nth))))
     # As in the kernel, the end of one section yields to the start of the next.
     pairs.sort(key=lambda pair: (pair[0], pair[1] != NO_RULE))

@@ -5,7 +5,7 @@ import bisect
 import re
 from dataclasses import dataclass
 
-from .. import elf, qemu
+from .. import bases, elf, qemu, tree
 
 # The last frames of a task that is in a system call.
 SYSCALL_ROOT = {
@@ -13,6 +13,12 @@ SYSCALL_ROOT = {
     "arm64": ["el0_svc", "el0t_64_sync_handler", "el0t_64_sync"],
     "mips": ["syscall_common"],
 }
+
+
+def pipe(operation):
+    """The function that reads or writes a pipe that has no name."""
+    return "anon_" * (tree.base() == bases.MAINLINE) + f"pipe_{operation}"
+
 
 HEADER = re.compile(r"^Call [Tt]race:$", re.M)
 END = re.compile(r"^(?:---\[ end|Modules linked in|task:|Oops: "

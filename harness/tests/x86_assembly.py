@@ -4,7 +4,7 @@
 import subprocess
 
 from .test_x86_rules import NO_RULE, our_rules
-from .. import elf
+from .. import elf, orc
 from ..process import output
 
 # The kernel's own, in short. The numbers are those of struct unwind_hint.
@@ -22,8 +22,8 @@ MACROS = r"""
     .popsection
 .endm
 .macro HINT_UNDEFINED; HINT 0;     .endm
-.macro HINT_REGS;    HINT 3, 5;    .endm
-.macro HINT_FUNC;    HINT 5, 5, 8; .endm
+.macro HINT_REGS;    HINT 3, SP_REG;    .endm
+.macro HINT_FUNC;    HINT 5, SP_REG, 8; .endm
 .macro HINT_SAVE;    HINT 6;       .endm
 .macro HINT_RESTORE; HINT 7;       .endm
 .macro ALTERNATIVE old, new, feature=0
@@ -49,7 +49,9 @@ class Assembled:
     def __init__(self, kernel, host_programs, folder, text, *flags, link=(
             "ld", "--unresolved-symbols=ignore-all", "--defsym=linked=16")):
         self.file, part = folder / "linked", folder / "part.o"
-        output(["as", "-o", part], stdin=MACROS + text + "\n")
+        output(["as", "--strip-local-absolute", "-o", part,
+                f"--defsym=SP_REG={orc.registers()['SP']}"],
+               stdin=MACROS + text + "\n")
         self.warnings = subprocess.run(
             [kernel.dir / "tools/objtool/objtool", "--eh-frame", *flags, part],
             check=True, capture_output=True, text=True).stderr

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For the CFI unwinder: code that has no rule of its own, and only leads somewhere else. */
 #include <linux/bitfield.h>
+#include <linux/uaccess.h>
 #include <linux/unwind_arch.h>
 #include <asm/insn.h>
-#include <asm/patching.h>
 
 #define RET_X10		0xd65f0140
 #define BR_X16		0xd61f0200
@@ -15,10 +15,9 @@
 /* Return 0, which is an undefined instruction, if there is none. */
 static noinline u32 read_insn(unsigned long pc)
 {
-	u32 insn = 0;
+	__le32 insn;
 
-	aarch64_insn_read((void *)pc, &insn);
-	return insn;
+	return get_kernel_nofault(insn, (__le32 *)pc) ? 0 : le32_to_cpu(insn);
 }
 
 /* Is it a 64-bit ADD of a number below 4096 to @reg? */

@@ -21,7 +21,7 @@ bool ustack_arch_abi(struct task_struct *task, struct ustack_abi *abi)
 /* An NMI may come after the switch to the next task's memory, but before that of current. */
 static bool has_own_memory(void)
 {
-	u64 base = read_sysreg(ttbr0_el1) & ~(TTBR_ASID_MASK | TTBR_CNP_BIT);
+	u64 base = read_sysreg(ttbr0_el1) & TTBRx_EL1_BADDR_MASK;
 
 	return system_uses_ttbr0_pan() || base == phys_to_ttbr(virt_to_phys(current->mm->pgd));
 }

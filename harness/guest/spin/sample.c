@@ -99,7 +99,7 @@ static bool in_thunk(unsigned long pc)
 	char name[KSYM_SYMBOL_LEN];
 
 	sprint_symbol(name, pc);
-	return strstarts(name, "__x86_indirect_thunk") && strstr(name, "+0x0/");
+	return strstr(name, "__x86_indirect_thunk") && strstr(name, "+0x0/");
 }
 
 /* Does the trace from @pcs on have the call in call_it(), and then the callers of that? */

@@ -13,7 +13,7 @@ LOADS = re.compile(rf"(?!{ATOMIC})(ld|r?prf|adr$)")
 # These only read their first operand.
 READERS = re.compile(
     r"st(?!l?x[rp])|cbn?z|tbn?z|b[lr]|ret|ccm[np]|rmif|setf|wf[ei]t|cterm|"
-    r"trcit")
+    r"trcit|gcsstt?r")
 # Their operands may be pointers, or pieces of one.
 ARITHMETIC = re.compile(
     r"(add|sub|adc|sbc|and|bic)[sg]?$|or[rn]|eo[rn]|cs(el|inc|inv|neg)|"

@@ -11,7 +11,8 @@
 #define EX_SIZE		12
 #define EX_TYPE		8
 
-enum { EX_UACCESS_ERR_ZERO = 2, EX_KACCESS_ERR_ZERO, EX_LOAD_UNALIGNED_ZEROPAD };
+/* The last two types write at most the first register that their data names. */
+enum { EX_UACCESS_ERR_ZERO = 2, EX_KACCESS_ERR_ZERO, EX_UACCESS_CPY, EX_LOAD_UNALIGNED_ZEROPAD };
 
 static void add_patch(struct code *code, struct patch patch)
 {
@@ -51,7 +52,7 @@ static void add_typed_fixup(struct code *code, unsigned long from, unsigned long
 
 	if (type == EX_UACCESS_ERR_ZERO || type == EX_KACCESS_ERR_ZERO)
 		insn.writes |= BIT(data >> 5 & 31);
-	else if (type != EX_LOAD_UNALIGNED_ZEROPAD)
+	else if (type != EX_UACCESS_CPY && type != EX_LOAD_UNALIGNED_ZEROPAD)
 		insn.flow = FLOW_UNKNOWN;
 	insn.writes &= ~BIT(31);
 	add_patch(code, (struct patch){ from, .is_fault = true, .insn = insn });

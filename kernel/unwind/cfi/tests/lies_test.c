@@ -79,25 +79,17 @@ static void test_truth(struct kunit *test)
 
 static void test_lie(struct kunit *test)
 {
-	const struct unwind_lie *lie = test->param_value;
-	bool exact = trace_is_exact(test, lie);
+	for (const struct unwind_lie *lie = unwind_test_lies; lie->name; lie++) {
+		bool exact = trace_is_exact(test, lie);
 
-	KUNIT_EXPECT_TRUE(test, exact || trace.verdict != UNWIND_RELIABLE);
-}
-
-static const void *next_lie(const void *previous, char *description)
-{
-	const struct unwind_lie *lie = previous ? previous + sizeof(*lie) : unwind_test_lies;
-
-	if (!lie->name)
-		return NULL;
-	strscpy(description, lie->name, KUNIT_PARAM_DESC_SIZE);
-	return lie;
+		KUNIT_EXPECT_TRUE_MSG(test, exact || trace.verdict != UNWIND_RELIABLE, "%s",
+				      lie->name);
+	}
 }
 
 static struct kunit_case lies_cases[] = {
 	KUNIT_CASE(test_truth),
-	KUNIT_CASE_PARAM(test_lie, next_lie),
+	KUNIT_CASE(test_lie),
 	{}
 };
 

@@ -53,10 +53,6 @@ static void test_knows_pt_regs(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, frame && words);
 	for (size_t i = 0; i < sizeof(struct pt_regs) / sizeof(long); i++)
 		words[i] = i;
-#ifdef CONFIG_ARM64
-	/* Entry code saves x29 twice, and the CFI names the copy in the frame record. */
-	((struct pt_regs *)words)->stackframe[0] = ((struct pt_regs *)words)->regs[29];
-#endif
 	unwind_arch_init_regs(frame, (struct pt_regs *)words);
 
 	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)

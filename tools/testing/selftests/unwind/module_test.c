@@ -133,7 +133,7 @@ TEST_F(demo, dump_stack)
 	ASSERT_EQ(0, load(self));
 	act(self, "dump");
 	EXPECT_TRUE(has_frames(self->log, " demo_dump demo_action "));
-	EXPECT_FALSE(strstr(self->log, "unwind: unreliable"));
+	EXPECT_EQ(NULL, strstr(self->log, "unwind: unreliable"));
 }
 
 TEST_F(demo, damaged_table)
@@ -146,16 +146,16 @@ TEST_F(demo, damaged_table)
 
 		*byte ^= 1 << i % 8;
 		ASSERT_EQ(0, load(self));
-		EXPECT_TRUE(strstr(self->log, "no trace through this module is reliable"));
+		EXPECT_NE(NULL, strstr(self->log, "no trace through this module is reliable"));
 		act(self, "walk");
-		EXPECT_TRUE(strstr(self->log, "verdict no-cfi"));
+		EXPECT_NE(NULL, strstr(self->log, "verdict no-cfi"));
 		ASSERT_EQ(0, unload());
 		*byte ^= 1 << i % 8;
 	}
 
 	ASSERT_EQ(0, load(self));
 	act(self, "walk");
-	EXPECT_TRUE(strstr(self->log, "verdict reliable"));
+	EXPECT_NE(NULL, strstr(self->log, "verdict reliable"));
 }
 
 TEST_F(demo, oops_in_a_leaf)
@@ -166,7 +166,7 @@ TEST_F(demo, oops_in_a_leaf)
 	ASSERT_EQ(0, load(self));
 	ASSERT_TRUE(act(self, "oops"));
 	EXPECT_TRUE(has_frames(self->log, " demo_oops demo_action "));
-	EXPECT_FALSE(strstr(self->log, "unwind: unreliable"));
+	EXPECT_EQ(NULL, strstr(self->log, "unwind: unreliable"));
 }
 
 TEST_HARNESS_MAIN
