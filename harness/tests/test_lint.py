@@ -69,7 +69,7 @@ def test_sparse(kernel):
     log = kernel.make("Running sparse", "sparse", "C=2", *objects,
                       f"CHECK={' '.join(map(str, sparse))}")
 
-    checked = re.findall(r"CHECK +\S*/linux/(\S+)", log)
+    checked = re.findall(r"CHECK +(?:\S*/linux/)?(\S+)", log)
     assert "kernel/unwind/cfi/walk/step.c" in checked
     assert {name[:-1] + "c" for name in objects} <= set(checked)
     # Debian's sparse is older than some of the kernel's own headers.

@@ -56,6 +56,9 @@ bool ustack_arch_signal_frame(const struct ustack_walk *walk, struct task_struct
 /* The kernel's own copy of the vDSO that @vma maps, or NULL. */
 const void *ustack_arch_vdso(const struct vm_area_struct *vma, size_t *size);
 
+/* Is @pc in code that uprobes wrote over the program's, and where its CFI does not hold? */
+bool ustack_arch_in_probe(const struct ustack_walk *walk, unsigned long pc);
+
 /* May a task's registers be narrower than the kernel's? */
 #ifndef USTACK_HAS_NARROW_TASKS
 #define USTACK_HAS_NARROW_TASKS		false

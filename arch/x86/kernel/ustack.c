@@ -89,6 +89,16 @@ bool ustack_arch_other_reg(const struct pt_regs *regs, unsigned int column, unsi
 	return true;
 }
 
+/* An optimized uprobe is "lea -0x80(%rsp), %rsp; call". Is @pc at the call? */
+bool ustack_arch_in_probe(const struct ustack_walk *walk, unsigned long pc)
+{
+	static const u8 probe[] = { 0x48, 0x8d, 0x64, 0x24, 0x80, 0xe8 };
+	u8 code[sizeof(probe)];
+
+	return ustack_read(walk, code, pc - (sizeof(code) - 1), sizeof(code)) &&
+	       !memcmp(code, probe, sizeof(code));
+}
+
 /* The handler's return has popped the first word of the frame. */
 #define SLOT(reg)	(offsetof(struct rt_sigframe, uc.uc_mcontext.reg) - sizeof(long))
 

@@ -3,6 +3,7 @@
 #include <linux/linkage.h>
 
 SYM_FUNC_START(spin_with_a_frame)
+	ENDBR
 	push	%rbx
 	mov	%rsp, %rbx
 	xchg	%rbx, %rsp

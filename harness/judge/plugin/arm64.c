@@ -3,7 +3,7 @@
 
 #include "judge.h"
 
-enum { LR = 30, SP = 31 };
+enum { FP = 29, LR = 30, SP = 31 };
 
 #define GDB_PSTATE	33
 #define PSTATE_I	0x80
@@ -42,10 +42,14 @@ static bool is_marker(const u8 *code, size_t size)
 
 #define ADR_LR_PLUS_8	0x1000005e
 #define RET_X9		0xd65f0120
-#define MOV_LR_X9	0x9100013e	/* the JIT moves by adding 0 */
-#define MOV_FP_X2	0x9100005d
 #define BR_X16		0xd61f0200
 #define BRK_AFTER_COPY	0xd42000c0
+
+/* 6.12's JIT moves a register by adding 0, and mainline's by an OR with xzr. */
+static bool is_move(u32 word, u32 to, u32 from)
+{
+	return word == (0x91000000 | from << 5 | to) || word == (0xaa0003e0 | from << 16 | to);
+}
 
 static bool has_word(struct cpu *cpu, u64 addr, u32 word)
 {
@@ -78,9 +82,9 @@ static void decode(struct cpu *cpu, const u8 *code, size_t size, struct transfer
 	/* A BPF trampoline calls the traced function by a return. */
 	if (is_generated && has_word(cpu, transfer->addr - 4, ADR_LR_PLUS_8))
 		transfer->kind = CALL;
-	else if (is_generated && word == MOV_LR_X9 && has_word(cpu, transfer->link, RET_X9))
+	else if (is_generated && is_move(word, LR, 9) && has_word(cpu, transfer->link, RET_X9))
 		transfer->kind = SKIP;
-	else if (is_generated && word == MOV_FP_X2)
+	else if (is_generated && is_move(word, FP, 2))
 		transfer->kind = THROW;
 	else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
 		transfer->kind = CALL;

@@ -95,6 +95,11 @@ static void undo_breakpoint(struct ustack_walk *walk)
 	}
 }
 
+bool __weak ustack_arch_in_probe(const struct ustack_walk *walk, unsigned long pc)
+{
+	return false;
+}
+
 /* Correct the first frame. */
 void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel)
 {
@@ -112,6 +117,8 @@ void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel)
 			ustack_doubt(walk, USTACK_LOST_RETURN);
 		if (offset)
 			ustack_doubt(walk, USTACK_CHANGING);
+	} else if (ustack_arch_in_probe(walk, walk->frame.regs[UNWIND_REG_PC])) {
+		ustack_doubt(walk, USTACK_CHANGING);
 	} else if (in_kernel) {
 		undo_breakpoint(walk);
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What KUnit cannot do: oops in a module, and load one whose table is damaged. The expected
- * frames are the calls in test_modules/unwind_demo.c. This taints the kernel.
+ * frames are the calls in test_modules/unwind_demo.c. This taints the kernel, and
+ * leaves the module loaded.
  */
 #include <ctype.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@ FIXTURE(demo) {
 	char *file;		/* a private copy of the module */
 	size_t size;
 	int kmsg;
+	bool oopsed;
 	char log[64 << 10];	/* what the last load or action has logged */
 };
 
@@ -113,6 +115,8 @@ FIXTURE_SETUP(demo)
 		SKIP(return, "this needs root, debugfs and CONFIG_STACK_UNWIND");
 	if (fd < 0)
 		SKIP(return, MODULE " was not built");
+	if (!access(ACTION, F_OK))
+		SKIP(return, "an earlier run has left the module loaded");
 
 	ASSERT_EQ(0, fstat(fd, &status));
 	self->size = status.st_size;
@@ -125,7 +129,9 @@ FIXTURE_SETUP(demo)
 
 FIXTURE_TEARDOWN(demo)
 {
-	unload();
+	/* debugfs would wait for ever for the write that has oopsed. */
+	if (!self->oopsed)
+		unload();
 }
 
 TEST_F(demo, dump_stack)
@@ -164,7 +170,8 @@ TEST_F(demo, oops_in_a_leaf)
 		SKIP(return, "panic_on_oops is set");
 
 	ASSERT_EQ(0, load(self));
-	ASSERT_TRUE(act(self, "oops"));
+	self->oopsed = act(self, "oops");
+	ASSERT_TRUE(self->oopsed);
 	EXPECT_TRUE(has_frames(self->log, " demo_oops demo_action "));
 	EXPECT_EQ(NULL, strstr(self->log, "unwind: unreliable"));
 }
