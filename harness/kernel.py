@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import shared, tree, trixie
+from . import bases, shared, tree, trixie
 from .process import Failure, step
 from .settings import CACHE, CHECKOUT, HARNESS, JOBS
 from .targets import Target
@@ -16,7 +16,7 @@ from .warned import Warnings
 # The fragments in configs/ that make each kind of kernel.
 VARIANTS = {
     "unwind": ("unwind", "users", "histograms", "faults", "livepatch", "bpf",
-               "btf", "dumps", "io-ports", "user-stacks"),
+               "btf", "dumps", "io-ports", "user-stacks", "fprobe"),
     "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
               "btf", "user-stacks", "hostile"),
     "defconfig": ("unwind", "defconfig"),
@@ -39,8 +39,10 @@ VARIANTS["gcc-14"] = VARIANTS["unwind"]
 LACKS: dict[str, set[str]] = {
     "x86_64": {"dynamic-scs", "io-ports"},
     "arm64": set(),
-    "mips": {"histograms", "kasan", "btf", "dumps", "io-ports"},
+    "mips": {"histograms", "kasan", "btf", "dumps", "io-ports", "fprobe"},
 }
+# Only there do fprobes run on function_graph, and on arm64 at all.
+MAINLINE_ONLY = {"fprobe"}
 
 DEMO_MODULE = CHECKOUT / "tools/testing/selftests/unwind/test_modules"
 
@@ -173,7 +175,8 @@ class Kernel:
 
     def configure(self) -> None:
         names = [name for name in VARIANTS[self.variant]
-                 if name not in LACKS[self.target.arch]]
+                 if name not in LACKS[self.target.arch] and
+                 (name not in MAINLINE_ONLY or tree.base() == bases.MAINLINE)]
         base = ""
         if "defconfig" in names:
             self.set_config("", self.target.defconfig)

@@ -102,9 +102,9 @@ class Record:
         caught = self.counts[f"{kind}-wrong"]
         return caught / (caught + self.counts[f"{kind}-right"])
 
-    def mistakes(self, limit: int = 10) -> str:
+    def mistakes(self) -> str:
         return "".join(f"\n{count} times:\n{comparison}" for comparison, count
-                       in self.wrong.most_common(limit))
+                       in self.wrong.most_common(10))
 
     def __str__(self) -> str:
         count = self.counts

@@ -8,7 +8,7 @@ import pytest
 from . import traces
 from .test_ftrace import frames_in, is_from_the_event
 from .test_profile import fold
-from .. import qemu, userland
+from .. import bases, qemu, userland
 
 pytestmark = [pytest.mark.targets("x86_64", "arm64", "mipsel", "mips64el"),
               pytest.mark.slow_except("x86_64")]
@@ -63,6 +63,25 @@ def test_perf_from_a_tracepoint(kernel, console):
     frames = kernel_part(kernel, frames)
     assert is_from_the_event(frames), frames
     assert traces.ends_in_syscall(kernel, frames)
+
+
+@pytest.mark.base(bases.MAINLINE)
+@pytest.mark.arch("x86_64", "arm64")
+def test_perf_from_the_exit_of_an_fprobe(kernel):
+    """Its registers are only those that return_to_handler has saved."""
+    record = (f"bash cd /tmp; perf record -g -e fprobes:exit {RENAME}; "
+              f"{SCRIPT}")
+    stats = f"cat {qemu.DEBUGFS}/unwind_stats"
+    console = qemu.boot(kernel, "fprobe", [
+        "bash echo f:exit comm_write%return "
+        ">>/sys/kernel/tracing/dynamic_events", record, stats],
+        [userland.folder(kernel.target)], limit=400)
+
+    frames, = filter(None, samples(console, record))
+    frames = kernel_part(kernel, frames)
+    assert frames[:2] == ["vfs_write", "ksys_write"]
+    assert traces.ends_in_syscall(kernel, frames)
+    assert traces.statistics(console.after(stats))["fallbacks"] == "0"
 
 
 def test_trace_cmd(kernel, console):

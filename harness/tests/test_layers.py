@@ -59,19 +59,28 @@ def symbols(file, option):
     return output(["nm", "-gj", option, file]).split()
 
 
+def calls_between(files):
+    owners = {symbol: name for name, file in files.items()
+              for symbol in symbols(file, "--defined-only")}
+    return {name: {owners[symbol] for symbol in symbols(file, "-u")
+                   if symbol in owners} for name, file in files.items()}
+
+
 def test_no_two_objects_call_each_other(kernel):
     folder = kernel.dir / "kernel/unwind/cfi"
     files = {str(file.relative_to(folder)): file
              for file in [*objects(kernel).values(),
                           *(file for name in FOR_USER_STACKS
                             for file in (folder / name).glob("*.o"))]}
-    # The hooks test this flag, from every layer.
-    owners = {symbol: name for name, file in files.items()
-              for symbol in symbols(file, "--defined-only")
-              if symbol != "ustack_active"}
-    calls = {name: {owners[symbol] for symbol in symbols(file, "-u")
-                    if symbol in owners} for name, file in files.items()}
+    calls = calls_between(files)
     assert "table/lookup.o" in calls["walk/step.o"] & calls["user/step.o"]
+    graphlib.TopologicalSorter(calls).prepare()
+
+
+def test_nor_do_those_of_cficheck(kernel):
+    calls = calls_between({file.name: file for file
+                           in kernel.cficheck.parent.glob("*.o")})
+    assert "code.o" in calls["flow.o"]
     graphlib.TopologicalSorter(calls).prepare()
 
 

@@ -47,7 +47,7 @@ def port(request, linux, tmp_path_factory):
     if request.param == "decoder":
         shutil.copy(HARNESS / "tests/riscv_decoder.c", folder)
         replace(folder / "isa.h", "isa_mips;", "isa_mips, isa_riscv;")
-        replace(folder / "code.c", "&isa_mips", "&isa_mips, &isa_riscv")
+        replace(folder / "open.c", "&isa_mips", "&isa_mips, &isa_riscv")
     output(["gcc", "-DCONFIG_STACK_UNWIND", "-fno-strict-aliasing", "-o",
             "cficheck", f"-I{linux}/tools/unwind/include",
             f"-I{linux}/tools/include", f"-I{cfi}", f"-I{theirs}",

@@ -24,7 +24,7 @@ struct ustack_abi {
 struct ustack_frame {
 	unsigned long regs[USTACK_NR_REGS];
 	unsigned long slots[USTACK_NR_REGS];	/* if not 0, where the true value is saved */
-	u8 known;			/* bit n: register n is true; if SP is not, it is too low */
+	u8 known;			/* bit n: regs[n] is valid. Else SP is a lower bound. */
 	bool exact;			/* the PC is the next instruction, not a return address */
 	bool may_be_old;		/* regs may be from an earlier entry to the kernel */
 	bool at_entry;			/* of a function, as far as a uprobe's instruction shows */

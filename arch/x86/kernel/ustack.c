@@ -89,14 +89,18 @@ bool ustack_arch_other_reg(const struct pt_regs *regs, unsigned int column, unsi
 	return true;
 }
 
-/* An optimized uprobe is "lea -0x80(%rsp), %rsp; call". Is @pc at the call? */
+/*
+ * An optimized uprobe is "lea -0x80(%rsp), %rsp; call". Is @pc at the call? When the probe is
+ * removed, the call stays for any task that is there, and the bytes before it begin a NOP.
+ */
 bool ustack_arch_in_probe(const struct ustack_walk *walk, unsigned long pc)
 {
-	static const u8 probe[] = { 0x48, 0x8d, 0x64, 0x24, 0x80, 0xe8 };
-	u8 code[sizeof(probe)];
+	static const u8 set[] = { 0x8d, 0x64, 0x24, 0x80, 0xe8 };
+	static const u8 removed[] = { 0x2e, 0x0f, 0x1f, 0x84, 0xe8 };
+	u8 code[sizeof(set)];
 
 	return ustack_read(walk, code, pc - (sizeof(code) - 1), sizeof(code)) &&
-	       !memcmp(code, probe, sizeof(code));
+	       (!memcmp(code, set, sizeof(code)) || !memcmp(code, removed, sizeof(code)));
 }
 
 /* The handler's return has popped the first word of the frame. */

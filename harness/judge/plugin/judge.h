@@ -189,11 +189,15 @@ static inline u64 read_reg(const struct cpu *cpu, struct reg reg, int index)
 	return reg.size == 8 ? *(const u64 *)place : *(const u32 *)place;
 }
 
-/* calls.c */
-extern bool sampling;
+/* task.c */
+extern void *tasks;	/* a tree, for tsearch() */
 
 struct task *task_at(u64 address);
 struct frame *last_interrupted(struct task *task);
+
+/* calls.c */
+extern bool sampling;
+
 void calls_follow(struct cpu *cpu, struct place at);
 void calls_drop(struct cpu *cpu, const struct transfer *transfer);
 void calls_switch(struct cpu *cpu);

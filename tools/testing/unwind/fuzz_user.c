@@ -49,7 +49,7 @@ static struct ustack_table load(const void *data, size_t size)
 	return file.table;
 }
 
-int fuzz_user_elf(const u8 *data, size_t size)
+static int fuzz_user_elf(const u8 *data, size_t size)
 {
 	const struct unwind_table *table = load(data, size).table;
 	int nr_rows = table ? table->nr_rows : 0;
@@ -66,7 +66,7 @@ static int load_and_free(struct linked *file, size_t size)
 	return nr_rows;
 }
 
-int fuzz_user_eh_frame(const u8 *data, size_t size)
+static int fuzz_user_eh_frame(const u8 *data, size_t size)
 {
 	struct linked *file;
 

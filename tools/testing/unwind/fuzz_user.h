@@ -24,8 +24,6 @@ struct fuzz_pdr {
 } __packed;
 
 /* Each returns how far it got: the number of rows, or of frames. */
-int fuzz_user_elf(const u8 *data, size_t size);
-int fuzz_user_eh_frame(const u8 *data, size_t size);
 int fuzz_user_pdr(const u8 *data, size_t size);
 int fuzz_user_step(const u8 *data, size_t size);
 

@@ -43,10 +43,10 @@ struct claim {
 #define CELL_FORKS	BIT(8)	/* it is a stub, and we did not follow every way on from it */
 #define CELL_DATA	BIT(9)	/* the assembler says that it is not an instruction */
 
-/* spread.c notes on instructions without CFI what has passed through them. */
-#define CELL_UNFOLLOWED	BIT(10)
-#define CELL_UNBALANCED	BIT(11)
-#define CELL_SPOILT	BIT(12)
+/* spread.c sets these on instructions without CFI. */
+#define CELL_UNFOLLOWED	BIT(10)	/* it can be reached from code that we did not follow */
+#define CELL_UNBALANCED	BIT(11)	/* it leads to code that may change SP or FP */
+#define CELL_AFTER_REJECTED BIT(12)	/* it can be reached from a rejected function */
 
 #define CELL_ASIDE	BIT(13)	/* it is out of line, and has a claim from aside.c */
 #define CELL_LAST_SLOT	BIT(14)	/* it is the delay slot of the jump back from there */
@@ -62,7 +62,8 @@ struct cell {
 	u16 flags;
 	u8 size : 4;		/* of the instruction that starts here, or 0 if none does */
 	u8 callee_kind : 4;	/* by its symbol */
-	u8 first_slot;		/* of a call: which word from SP up is saved first, from 1; or 0 */
+	/* At a call: 1 + the words from SP to the lowest saved FP or return address, or 0. */
+	u8 first_slot;
 };
 
 struct text {
@@ -89,11 +90,9 @@ struct code {
 };
 
 /* code.c */
-const char *code_open(struct code *code, const struct image *image);
-void code_close(struct code *code);
 struct cell *code_cell(const struct code *code, unsigned long addr);
 unsigned long code_previous(const struct code *code, unsigned long addr);
-struct insn code_insn(const struct code *code, unsigned long addr);
+bool code_is_within_insn(const struct code *code, unsigned long addr);
 void code_reject(struct code *code, struct function *function, unsigned long addr,
 		 const char *why);
 
@@ -139,8 +138,15 @@ unsigned long code_skip_nops(const struct code *code, unsigned long addr);
 enum callee_kind code_callee_kind(const struct code *code, unsigned long call,
 				  unsigned long target);
 
+/* insn.c */
+struct insn code_insn(const struct code *code, unsigned long addr);
+
 /* patches.c */
 void collect_patches(struct code *code);
+
+/* open.c */
+const char *code_open(struct code *code, const struct image *image);
+void code_close(struct code *code);
 
 /* aside.c */
 bool adopt_aside(struct code *code, const struct function *function, unsigned long addr);

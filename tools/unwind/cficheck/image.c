@@ -317,7 +317,7 @@ unsigned long image_pointer(const struct image *image, unsigned long addr, bool 
 }
 
 /* The last symbol at or before @addr, other than the marks for code and data. */
-const struct symbol *image_symbol(const struct image *image, unsigned long addr)
+static const struct symbol *image_symbol(const struct image *image, unsigned long addr)
 {
 	static const struct symbol none = { 0, "(no symbol)" };
 	size_t rank = array_rank(image->symbols, addr);

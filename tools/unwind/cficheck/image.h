@@ -61,7 +61,6 @@ struct section image_table(const struct image *image, const char *name);
 struct unwind_reader image_reader(const struct image *image, unsigned long addr);
 const struct relocation *image_relocation(const struct image *image, unsigned long addr);
 unsigned long image_pointer(const struct image *image, unsigned long addr, bool relative);
-const struct symbol *image_symbol(const struct image *image, unsigned long addr);
 void image_warn(const struct image *image, unsigned long addr, const char *text);
 void __printf(2, 3) image_warn_file(const struct image *image, const char *format, ...);
 

@@ -121,7 +121,7 @@ static void spoil_target(struct spread *s, const struct link *link)
 	if (link->is_call)
 		return;
 	if (!function) {
-		pass_through(s, link->to, CELL_SPOILT);
+		pass_through(s, link->to, CELL_AFTER_REJECTED);
 	} else if (!function->rejected) {
 		function->rejected = true;
 		array_push(s->queue, function->start);

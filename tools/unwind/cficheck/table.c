@@ -48,7 +48,10 @@ static const char *add_vmlinux_codes(const struct code *code, struct inputs *in)
 	return has_cfi ? NULL : "no CFI for any of the text";
 }
 
-/* As place_texts() in the kernel counts and sums them. A PLT has only a byte so far. */
+/*
+ * Number and checksum the sections of code as place_texts() in the kernel does. Leave out a PLT,
+ * which is a placeholder of one byte until the module is loaded.
+ */
 static const char *add_module_codes(const struct image *image, const struct unwind_target *target,
 				    struct inputs *in)
 {
@@ -119,7 +122,10 @@ static void add_function(const struct code *code, const struct function *functio
 	}
 }
 
-/* No exception reports the PC of a delay slot, and from the last the next jump is another's. */
+/*
+ * Leave out the delay slot of the jump back. No exception reports its PC, and a search from there
+ * would find the jump of the next fixup.
+ */
 static void add_asides(const struct code *code, const struct text *text, struct inputs *in)
 {
 	for_each_insn(at, text) {

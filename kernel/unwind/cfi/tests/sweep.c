@@ -248,8 +248,10 @@ static int set_sweep(const char *value, const struct kernel_param *kp)
 		on_each_cpu(start_timer, NULL, 1);
 	} else {
 		for_each_possible_cpu(cpu) {
-			if (per_cpu(samplers, cpu).timer.function)
-				hrtimer_cancel(&per_cpu(samplers, cpu).timer);
+			struct hrtimer *timer = &per_cpu(samplers, cpu).timer;
+
+			if (timer->base)
+				hrtimer_cancel(timer);
 		}
 		debugfs_create_file("unwind_sweep", 0400, NULL, NULL, &sweep_fops);
 	}

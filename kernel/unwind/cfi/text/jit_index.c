@@ -18,7 +18,7 @@
 
 #include "jit.h"
 
-/* At most four BPF programs start in one, and the slots take up to a fifth of the code's size. */
+/* At most four BPF programs start in a granule. The slots add up to a fifth to the code. */
 #define GRANULE_SHIFT	8
 #define MIN_SLOTS	64UL
 

@@ -21,10 +21,11 @@
 #define MAX_CPU_NS	(20ULL * NSEC_PER_SEC)
 
 /*
- * A worker's time is outside the owner's cgroup. So each second of it is a debt of ten, and
- * past this much debt the owner's jobs have to wait.
+ * A worker's time is not charged to the owner's cgroup, so it is throttled. Each second of work
+ * adds ten to the owner's debt, which time pays off. Past MAX_DEBT the owner's jobs wait. So
+ * after about a minute of work, an owner gets a tenth of a CPU.
  */
-#define INTEREST	10
+#define DEBT_FACTOR	10
 #define MAX_DEBT	(600 * HZ)
 
 struct job {
@@ -197,7 +198,7 @@ static void run_in_worker(struct work_struct *work)
 		if (job->file->queued_by == owner)
 			WRITE_ONCE(job->file->queued_by, NULL);
 		owner->in_debt_until = max(owner->in_debt_until, get_jiffies_64()) +
-				       nsecs_to_jiffies64(INTEREST * cpu_ns);
+				       nsecs_to_jiffies64(DEBT_FACTOR * cpu_ns);
 
 		next = list_first_entry_or_null(&owner->waiting_jobs, struct job, node);
 		if (next) {
@@ -226,19 +227,20 @@ static void queue(struct job *job)
 	spin_unlock(&jobs_lock);
 }
 
-/* At first, all tables are left to the workers. Free @order even if this fails. */
-bool ustack_init_order(struct ustack_order *order, struct task_struct *task, struct mm_struct *mm)
+/* At first, all tables are left to the workers. Free @req even if this fails. */
+bool ustack_init_request(struct ustack_request *req, struct task_struct *task,
+			 struct mm_struct *mm)
 {
-	*order = (struct ustack_order) {
+	*req = (struct ustack_request) {
 		ustack_owner_of(task), get_mem_cgroup_from_mm(mm), .first = ULONG_MAX,
 	};
-	INIT_LIST_HEAD(&order->own_jobs);
-	return order->owner;
+	INIT_LIST_HEAD(&req->own_jobs);
+	return req->owner;
 }
 
-void ustack_free_order(struct ustack_order *order)
+void ustack_free_request(struct ustack_request *req)
 {
-	mem_cgroup_put(order->memcg);
+	mem_cgroup_put(req->memcg);
 }
 
 static bool needs_job(const struct ustack_file *file, const struct ustack_owner *owner, bool own)
@@ -253,17 +255,17 @@ static bool needs_job(const struct ustack_file *file, const struct ustack_owner 
 }
 
 /* See to it that @file, which @vma maps, gets its table. */
-void ustack_order_table(struct ustack_order *order, struct ustack_file *file,
+void ustack_request_table(struct ustack_request *req, struct ustack_file *file,
 			struct vm_area_struct *vma)
 {
-	bool own = vma->vm_start <= order->last && vma->vm_end > order->first;
+	bool own = vma->vm_start <= req->last && vma->vm_end > req->first;
 	struct job *job;
 
-	if (ustack_file_is_settled(file) || !needs_job(file, order->owner, own))
+	if (ustack_file_is_settled(file) || !needs_job(file, req->owner, own))
 		return;
 
 	job = kzalloc(sizeof(*job), UNWIND_GFP);
-	if (!job || !charge(order->owner, sizeof(*job))) {
+	if (!job || !charge(req->owner, sizeof(*job))) {
 		cmpxchg(&file->error, 0, -ENOMEM);
 		kfree(job);
 		return;
@@ -273,20 +275,20 @@ void ustack_order_table(struct ustack_order *order, struct ustack_file *file,
 	job->budget.spend = spend;
 	job->file = ustack_file_get(file);
 	job->source = vma->vm_file ? get_file(vma->vm_file) : NULL;
-	job->owner = order->owner;
-	job->memcg = mem_cgroup_tryget(order->memcg) ? order->memcg : NULL;
+	job->owner = req->owner;
+	job->memcg = mem_cgroup_tryget(req->memcg) ? req->memcg : NULL;
 	if (own)
-		list_add_tail(&job->node, &order->own_jobs);
+		list_add_tail(&job->node, &req->own_jobs);
 	else
 		queue(job);
 }
 
-void ustack_run_own_jobs(struct ustack_order *order)
+void ustack_run_own_jobs(struct ustack_request *req)
 {
 	unsigned long deadline = jiffies + USTACK_MAX_WAIT;
 	struct job *job, *next;
 
-	list_for_each_entry_safe(job, next, &order->own_jobs, node) {
+	list_for_each_entry_safe(job, next, &req->own_jobs, node) {
 		const struct ustack_file *file = job->file;
 
 		/* A thousand processes that start at once are to make each table once. */

@@ -33,8 +33,9 @@ static enum ustack_verdict explain(struct ustack_walk *walk, const struct ustack
 	if (ustack_is_final(error))
 		return error == -EFBIG ? USTACK_REFUSED : USTACK_NO_CFI;
 
-	/* If the table was ordered with the map, give that time. */
-	if (walk->map->lacks_orders || time_after(jiffies, walk->map->made_at + USTACK_RETRY_DELAY))
+	/* If the table was requested with the map, give that time. */
+	if (walk->map->lacks_requests ||
+	    time_after(jiffies, walk->map->made_at + USTACK_RETRY_DELAY))
 		walk->wants_tables = true;
 	return error ? USTACK_REFUSED : USTACK_NO_TABLE;
 }
@@ -70,7 +71,7 @@ enum ustack_verdict ustack_find_mapping(struct ustack_walk *walk, unsigned long 
 	return 0;
 }
 
-static void fill(struct ustack_map *map, unsigned int room, struct ustack_order *order)
+static void fill(struct ustack_map *map, unsigned int room, struct ustack_request *req)
 {
 	VMA_ITERATOR(vmi, map->mm, 0);
 	struct vm_area_struct *vma;
@@ -93,19 +94,19 @@ static void fill(struct ustack_map *map, unsigned int room, struct ustack_order 
 		map->ranges[map->nr++] = (struct ustack_range) {
 			vma->vm_start, vma->vm_end, origin, file,
 		};
-		if (order)
-			ustack_order_table(order, file, vma);
+		if (req)
+			ustack_request_table(req, file, vma);
 		else if (!ustack_file_is_settled(file))
-			map->lacks_orders = true;
+			map->lacks_requests = true;
 		cond_resched();
 	}
 }
 
 /* Return NULL if there is no memory. */
-struct ustack_map *ustack_make_map(struct mm_struct *mm, struct ustack_order *order)
+struct ustack_map *ustack_make_map(struct mm_struct *mm, struct ustack_request *req)
 {
 	VMA_ITERATOR(vmi, mm, 0);
-	struct mem_cgroup *old = order ? set_active_memcg(order->memcg) : NULL;
+	struct mem_cgroup *old = req ? set_active_memcg(req->memcg) : NULL;
 	struct vm_area_struct *vma;
 	struct ustack_map *map;
 	unsigned int nr = 0;
@@ -117,9 +118,9 @@ struct ustack_map *ustack_make_map(struct mm_struct *mm, struct ustack_order *or
 	if (map) {
 		map->mm = mm;
 		map->made_at = jiffies;
-		fill(map, nr, order);
+		fill(map, nr, req);
 	}
-	if (order)
+	if (req)
 		set_active_memcg(old);
 	return map;
 }

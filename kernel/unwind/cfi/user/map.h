@@ -27,14 +27,14 @@ struct ustack_map {
 	struct rcu_head rcu;
 	unsigned long made_at;
 	bool is_stale;			/* the mm may have code that is not here */
-	bool lacks_orders;		/* nobody may be making some of its tables */
+	bool lacks_requests;		/* a file has no table, and none was requested */
 	unsigned long recent[USTACK_NR_RECENT];
 	unsigned int nr;
 	struct ustack_range ranges[];	/* in order */
 };
 
-/* For these, the caller holds mmap_lock. @order may be NULL, if no table is to be made. */
-struct ustack_map *ustack_make_map(struct mm_struct *mm, struct ustack_order *order);
+/* For these, the caller holds mmap_lock. @req may be NULL, if no table is to be made. */
+struct ustack_map *ustack_make_map(struct mm_struct *mm, struct ustack_request *req);
 void ustack_set_map(struct mm_struct *mm, struct ustack_map *map);
 bool ustack_trim_map(struct mm_struct *mm, unsigned long start, unsigned long end);
 

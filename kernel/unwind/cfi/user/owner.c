@@ -4,10 +4,12 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
+#include <linux/ustack.h>
 #include <linux/xarray.h>
 
 #include "owner.h"
 
+bool ustack_active __read_mostly;
 unsigned long ustack_max_kb;
 
 static DEFINE_XARRAY(owners);

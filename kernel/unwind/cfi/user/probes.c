@@ -100,6 +100,13 @@ bool __weak ustack_arch_in_probe(const struct ustack_walk *walk, unsigned long p
 	return false;
 }
 
+/* An interrupt or a signal has come at @pc. */
+void ustack_doubt_if_in_probe(struct ustack_walk *walk, unsigned long pc)
+{
+	if (mm_flags_test(MMF_HAS_UPROBES, walk->mm) && ustack_arch_in_probe(walk, pc))
+		ustack_doubt(walk, USTACK_CHANGING);
+}
+
 /* Correct the first frame. */
 void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel)
 {
@@ -111,14 +118,13 @@ void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel)
 	if (with_records(walk, undo_step, walk))
 		return;
 
+	ustack_doubt_if_in_probe(walk, walk->frame.regs[UNWIND_REG_PC]);
 	offset = walk->frame.regs[UNWIND_REG_PC] - walk->trampoline;
 	if (walk->trampoline != USTACK_NO_TRAMPOLINE && offset < UPROBE_XOL_SLOT_BYTES) {
 		if (!ustack_undo_return_probe(walk, offset ? TRAMPOLINE_PUSHES : 0))
 			ustack_doubt(walk, USTACK_LOST_RETURN);
 		if (offset)
 			ustack_doubt(walk, USTACK_CHANGING);
-	} else if (ustack_arch_in_probe(walk, walk->frame.regs[UNWIND_REG_PC])) {
-		ustack_doubt(walk, USTACK_CHANGING);
 	} else if (in_kernel) {
 		undo_breakpoint(walk);
 	}

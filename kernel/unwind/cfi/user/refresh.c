@@ -10,7 +10,6 @@
 #include "map.h"
 #include "refresh.h"
 
-bool ustack_active __read_mostly;
 bool ustack_wants_all __read_mostly;
 
 /* An event for one task, which any user may open, costs no other task anything. */
@@ -20,9 +19,9 @@ static bool is_wanted(void)
 	       (IS_ENABLED(CONFIG_PERF_EVENTS) && perf_wants_user_stacks(current));
 }
 
-static void remake_map(struct mm_struct *mm, struct ustack_order *order)
+static void remake_map(struct mm_struct *mm, struct ustack_request *req)
 {
-	struct ustack_map *map = ustack_make_map(mm, order);
+	struct ustack_map *map = ustack_make_map(mm, req);
 
 	if (map)
 		ustack_set_map(mm, map);
@@ -32,16 +31,16 @@ static void remake_map(struct mm_struct *mm, struct ustack_order *order)
 static void refresh_current(unsigned long first, unsigned long last)
 {
 	struct mm_struct *mm = current->mm;
-	struct ustack_order order;
+	struct ustack_request req;
 
-	if (ustack_init_order(&order, current, mm) && !mmap_read_lock_killable(mm)) {
-		order.first = first;
-		order.last = last;
-		remake_map(mm, &order);
+	if (ustack_init_request(&req, current, mm) && !mmap_read_lock_killable(mm)) {
+		req.first = first;
+		req.last = last;
+		remake_map(mm, &req);
 		mmap_read_unlock(mm);
-		ustack_run_own_jobs(&order);
+		ustack_run_own_jobs(&req);
 	}
-	ustack_free_order(&order);
+	ustack_free_request(&req);
 }
 
 static bool has_fresh_map(struct mm_struct *mm)
@@ -50,14 +49,14 @@ static bool has_fresh_map(struct mm_struct *mm)
 
 	guard(rcu)();
 	map = rcu_dereference(mm->ustack_map);
-	return map && !READ_ONCE(map->is_stale) && !map->lacks_orders;
+	return map && !READ_ONCE(map->is_stale) && !map->lacks_requests;
 }
 
 /* Give @task a map, and leave its tables to the workers. Return false to be tried again. */
 bool ustack_refresh_task(struct task_struct *task)
 {
 	struct mm_struct *mm = get_task_mm(task);
-	struct ustack_order order;
+	struct ustack_request req;
 	bool done;
 
 	if (!mm)
@@ -66,11 +65,11 @@ bool ustack_refresh_task(struct task_struct *task)
 	done = has_fresh_map(mm);
 	/* The task may be stuck with its lock held. */
 	if (!done && mmap_read_trylock(mm)) {
-		done = ustack_init_order(&order, task, mm);
+		done = ustack_init_request(&req, task, mm);
 		if (done)
-			remake_map(mm, &order);
+			remake_map(mm, &req);
 		mmap_read_unlock(mm);
-		ustack_free_order(&order);
+		ustack_free_request(&req);
 	}
 	mmput_async(mm);
 	return done;
@@ -104,7 +103,7 @@ static void refresh_soon(void)
 	preempt_enable_notrace();
 }
 
-/* A sample has found the map lacking. If memory is short, not every one is to start a reclaim. */
+/* A sample has found the map out of date. Retry slowly, lest each sample start a reclaim. */
 void ustack_refresh_for_sample(void)
 {
 	unsigned long failed_at = READ_ONCE(current->ustack.failed_at);

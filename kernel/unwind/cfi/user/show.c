@@ -129,13 +129,13 @@ static struct ustack_map *await_tables(struct task_struct *task, struct mm_struc
 {
 	unsigned long deadline = jiffies + USTACK_MAX_WAIT;
 	struct ustack_map *map = NULL;
-	struct ustack_order order;
+	struct ustack_request req;
 
-	if (ustack_init_order(&order, task, mm) && READ_ONCE(ustack_active) && try_to_lock(mm)) {
-		map = ustack_make_map(mm, &order);
+	if (ustack_init_request(&req, task, mm) && READ_ONCE(ustack_active) && try_to_lock(mm)) {
+		map = ustack_make_map(mm, &req);
 		mmap_read_unlock(mm);
 	}
-	ustack_free_order(&order);
+	ustack_free_request(&req);
 
 	for (unsigned int i = 0; map && i < map->nr; i++)
 		ustack_await_table(map->ranges[i].file, deadline);

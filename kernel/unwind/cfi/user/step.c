@@ -21,7 +21,7 @@
 /* Signal stacks and coroutines may lie anywhere. A chain that goes down more often is a loop. */
 #define MAX_FALLS	8
 
-/* A program's first code is about so long, and moves SP by no more than this. */
+/* A frame is the root if its PC is this near the ELF entry point, and its SP the first SP. */
 #define ENTRY_CODE	512
 #define ENTRY_FRAME	128
 
@@ -131,7 +131,9 @@ enter_caller(struct ustack_walk *walk, unsigned long pc, unsigned long sp, bool 
 	frame->regs[R_SP] = sp;
 	frame->exact = exact;
 	frame->others = NULL;
-	if (!exact)
+	if (exact)
+		ustack_doubt_if_in_probe(walk, pc);
+	else
 		pc = ustack_arch_strip_return(pc);
 	if (unlikely(pc == walk->trampoline))
 		return ustack_undo_return_probe(walk, 0) ? 0 : USTACK_LOST_RETURN;

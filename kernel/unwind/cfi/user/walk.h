@@ -97,9 +97,11 @@ enum ustack_verdict ustack_find_mapping(struct ustack_walk *walk, unsigned long 
 
 /* probes.c */
 #ifdef CONFIG_UPROBES
+void ustack_doubt_if_in_probe(struct ustack_walk *walk, unsigned long pc);
 void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel);
 bool ustack_undo_return_probe(struct ustack_walk *walk, unsigned long slack);
 #else
+static inline void ustack_doubt_if_in_probe(struct ustack_walk *walk, unsigned long pc) {}
 static inline void ustack_undo_probes(struct ustack_walk *walk, bool in_kernel) {}
 
 static inline bool ustack_undo_return_probe(struct ustack_walk *walk, unsigned long slack)

@@ -120,8 +120,8 @@ static __always_inline enum unwind_verdict apply(struct step *s)
 		return error;
 
 	/*
-	 * Each other register takes the place of the callee's, so a later one whose rule needs
-	 * the callee's is lost. Real CFI keeps only a link register in another, later, one.
+	 * These are recovered in place, so a rule that names an earlier register finds it lost.
+	 * Real CFI keeps only the link register in another one, and that has a higher index.
 	 */
 	for (int reg = UNWIND_NR_MAIN_REGS; reg < UNWIND_NR_REGS; reg++) {
 		if (locs[reg].how != UNWIND_SAME) {
@@ -157,13 +157,6 @@ static void find_sp_by_record(struct unwind_frame_info *frame, const struct unwi
 }
 
 /* Copy @found, if there is one, to @rule. */
-static bool use_rule(struct unwind_rule *rule, const struct unwind_rule *found)
-{
-	if (found && found != rule)
-		*rule = *found;
-	return found;
-}
-
 /* Find a rule to apply in the CFI, or end the walk, or return why neither is possible. */
 static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 					      struct unwind_rule *rule)
@@ -198,6 +191,30 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 	return UNWIND_RELIABLE;
 }
 
+/*
+ * A wild PC most likely comes of a call through a bad pointer, so the callee has done nothing
+ * yet. This is a guess, as a return to a bad address looks the same.
+ */
+static bool try_entry_rule(struct step *s, enum unwind_verdict why)
+{
+	if (why != UNWIND_WILD_PC || !s->frame->exact)
+		return false;
+	s->rule = unwind_arch_entry_rule;
+	return !apply(s);
+}
+
+/* Step as the architecture would without CFI. If it cannot, follow an unverified rule. */
+static bool try_fallback(struct step *s, enum unwind_verdict why)
+{
+	const struct unwind_rule *rule = unwind_arch_fallback(s->frame, why, &s->rule);
+
+	if (!rule && why != UNWIND_UNVERIFIED)
+		return false;
+	if (rule && rule != &s->rule)
+		s->rule = *rule;
+	return !apply(s);
+}
+
 /* Move to the caller, or end the walk. */
 void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 {
@@ -212,15 +229,7 @@ void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 		return;
 	unwind_set_verdict(frame, why);
 
-	/*
-	 * A wild PC most likely comes of a call through a bad pointer, so the callee has done
-	 * nothing yet. But a return to a bad address looks the same. An unverified rule
-	 * is followed if the fallback has none.
-	 */
-	if ((why == UNWIND_WILD_PC && frame->exact && use_rule(&s.rule, &unwind_arch_entry_rule) &&
-	     !apply(&s)) ||
-	    ((use_rule(&s.rule, unwind_arch_fallback(frame, why, &s.rule)) ||
-	      why == UNWIND_UNVERIFIED) && !apply(&s)))
+	if (try_entry_rule(&s, why) || try_fallback(&s, why))
 		frame->nr_fallbacks++;
 	else
 		frame->done = true;

@@ -6,8 +6,8 @@
 #include "stack.h"
 
 /*
- * Where the PCs of a walk go. While there is room from next up to end, they go there. To
- * pass them to a consumer, or to skip some before an array of that size, leave no room.
+ * Where the PCs of a walk go. They are stored at @next until that reaches @end. Then they go to
+ * @consume, or are dropped while @skip counts down; at zero, @end grows by @size.
  */
 struct unwind_sink {
 	unsigned long *next, *end;
