@@ -73,13 +73,15 @@ def test_perf_from_the_exit_of_an_fprobe(kernel):
               f"{SCRIPT}")
     stats = f"cat {qemu.DEBUGFS}/unwind_stats"
     console = qemu.boot(kernel, "fprobe", [
-        "bash echo f:exit comm_write%return "
-        ">>/sys/kernel/tracing/dynamic_events", record, stats],
+        f"bash echo f:exit comm_write%return >>{qemu.TRACING}/dynamic_events",
+        record, stats],
         [userland.folder(kernel.target)], limit=400)
 
     frames, = filter(None, samples(console, record))
     frames = kernel_part(kernel, frames)
-    assert frames[:2] == ["vfs_write", "ksys_write"]
+    # Whatever the unwinder, x86's perf starts above the frame that has the SP.
+    first = int(kernel.target.arch == "x86_64")
+    assert frames[:2 - first] == ["vfs_write", "ksys_write"][first:]
     assert traces.ends_in_syscall(kernel, frames)
     assert traces.statistics(console.after(stats))["fallbacks"] == "0"
 

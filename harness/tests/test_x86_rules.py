@@ -10,7 +10,7 @@ import pytest
 
 from . import disassembly
 from .test_decoder import by_readelf
-from .. import elf
+from .. import bases, elf, tree
 from ..orc import registers, with_both_tables
 from ..process import output
 
@@ -19,9 +19,15 @@ pytestmark = pytest.mark.arch("x86_64")
 NO_RULE = ("unknown",)
 SP, BP = 7, 6
 # ORC is false for a few bytes of each. The first has a pushf only on CPUs with
-# SMAP, the second clears its caller's frame pointer, and the third has an
-# ENDBR before its hint.
-UNPROVEN = "__stack_chk_fail", "rewind_stack_and_make_dead", "warn_thunk_thunk"
+# SMAP, and the second clears its caller's frame pointer. On 6.12, the third
+# has an ENDBR before its hint. On mainline, it overwrites its return address
+# in order to jump to a BPF trampoline.
+UNPROVEN = {
+    base: {("__stack_chk_fail", NO_RULE),
+           ("rewind_stack_and_make_dead", NO_RULE), third}
+    for base, third in [
+        (bases.STABLE, ("warn_thunk_thunk", NO_RULE)),
+        (bases.MAINLINE, ("ftrace_regs_caller_end", ("unknown-signal",)))]}
 NON_STANDARD = "machine_real_restart", "handle_interrupted_saferet"
 
 
@@ -95,8 +101,8 @@ def test_the_same_as_orc_wherever_it_is_proven(host_programs, with_both):
                    for address in sorted({*ours.addresses, *orc.addresses})
                    if ours[address] != orc[address]]
     assert len(orc.addresses) > 100_000
-    assert {(function, rule) for function, rule, _ in differences} == {
-        (function, NO_RULE) for function in UNPROVEN}, differences[:20]
+    assert {(function, rule) for function, rule, _ in differences} \
+        == UNPROVEN[tree.base()], differences[:20]
 
 
 def compilers_rules(vmlinux, folder):
