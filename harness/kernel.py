@@ -177,16 +177,21 @@ class Kernel:
         names = [name for name in VARIANTS[self.variant]
                  if name not in LACKS[self.target.arch] and
                  (name not in MAINLINE_ONLY or tree.base() == bases.MAINLINE)]
-        base = ""
         if "defconfig" in names:
-            self.set_config("", self.target.defconfig)
-            base = (self.dir / ".config").read_text()
+            self.require(fragments(*names), self.target.defconfig)
         else:
-            names = ["common", *self.target.configs, *names]
+            self.require(fragments("common", *self.target.configs, *names))
 
-        # With an empty value, a fragment takes back an earlier one's line.
-        wanted = {key: value for key, value
-                  in _options(fragments(*names)).items() if value}
+    def require(self, options: str, defconfig: str = "") -> None:
+        """Configure with `options`, on top of any `defconfig`, or fail."""
+        base = ""
+        if defconfig:
+            self.set_config("", defconfig)
+            base = (self.dir / ".config").read_text()
+
+        # With an empty value, a line takes back an earlier one.
+        wanted = {key: value for key, value in _options(options).items()
+                  if value}
         self.set_config(base + "".join(f"{key}={value}\n"
                                        for key, value in wanted.items()))
         got = self.options

@@ -47,7 +47,8 @@ def command(program: str, folder: str = "trixie") -> Command:
 def install_arm64_gcc() -> None:
     """Make ARM64_GCC, which runs cc1 and the assembler by the same loader."""
     *_, loader, option, path, gcc = map(str, command(ARM64_GCC.name, "gcc"))
-    words = [loader, option, path, gcc, "-wrapper", f"{loader},{option},{path}"]
+    words = [loader, option, path, gcc,
+             "-wrapper", f"{loader},{option},{path}"]
     script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
     # To ccache, a file with another time is another compiler.
     if not ARM64_GCC.exists() or ARM64_GCC.read_text() != script:

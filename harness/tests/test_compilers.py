@@ -92,11 +92,9 @@ def test_a_computed_goto_that_objtool_cannot_follow(kernel, host_programs,
 def test_a_long_call_of_a_function_that_does_not_return(target):
     """With -Os, GCC moves a BUG() of jffs2 into a function of its own."""
     kernel = Kernel(target, "ath79")
-    kernel.set_config("", "ath79_defconfig")
-    kernel.set_config((kernel.dir / ".config").read_text() + "".join(
-        f"CONFIG_{option}\n" for option in (
-            "CC_OPTIMIZE_FOR_SIZE=y", "JFFS2_FS=m", "DEBUG_KERNEL=y",
-            "STACK_UNWIND=y")))
+    kernel.require("CONFIG_CC_OPTIMIZE_FOR_SIZE=y\nCONFIG_JFFS2_FS=m\n"
+                   "CONFIG_DEBUG_KERNEL=y\nCONFIG_STACK_UNWIND=y\n",
+                   "ath79_defconfig")
     kernel.build("modules_prepare")
     kernel.build("KBUILD_MODPOST_WARN=1", "fs/jffs2/jffs2.ko")
     module = kernel.dir / "fs/jffs2/jffs2.ko"

@@ -59,11 +59,8 @@ def test_the_judge(board, capsys):
                                ("cavium_octeon", "PERFORMANCE", "mips64"))])
 def test_a_defconfig_that_qemu_cannot_boot(target, name, goal, capsys):
     kernel = Kernel(target, f"{name}-{goal.lower()}")
-    kernel.set_config("", f"{name}_defconfig")
-    wanted = f"CC_OPTIMIZE_FOR_{goal}", "DEBUG_KERNEL", "STACK_UNWIND"
-    kernel.set_config((kernel.dir / ".config").read_text() + "".join(
-        f"CONFIG_{option}=y\n" for option in wanted))
-    assert {f"CONFIG_{option}" for option in wanted} <= set(kernel.options)
+    kernel.require(f"CONFIG_CC_OPTIMIZE_FOR_{goal}=y\nCONFIG_DEBUG_KERNEL=y\n"
+                   "CONFIG_STACK_UNWIND=y\n", f"{name}_defconfig")
 
     has_modules = "CONFIG_MODULES" in kernel.options
     kernel.build("vmlinux", *["modules"] * has_modules)
