@@ -4,6 +4,9 @@
 CFLAGS += -O2 -Wall -fomit-frame-pointer -fno-optimize-sibling-calls
 CFLAGS += -fasynchronous-unwind-tables $(KHDR_INCLUDES) $(TOOLS_INCLUDES)
 
+# On 64-bit MIPS, make the C library agree with tools/ about __u64.
+CFLAGS += -D__SANE_USERSPACE_TYPES__
+
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_GEN_MODS_DIR := test_modules
 LOCAL_HDRS := $(wildcard *.h)
