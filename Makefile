@@ -6,13 +6,14 @@ override CMD := $(value CMD)
 export TARGET LINUX OUT CACHE ONLY CMD OFF_CPU SIGNOFF ALONE
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: help run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save
+.PHONY: help run shell test test-all prove bench bench-scale bench-build profile tools series dist apply tree save
 
 help:
 	@echo 'make run              build a kernel, boot it and show its traces'
 	@echo 'make shell            boot it into bash, with perf and trace-cmd'
 	@echo 'make test             lint, host tests, KUnit and guest tests'
 	@echo 'make test-all         the slow checks, which need other kernels'
+	@echo 'make prove            prove with CBMC that walks are safe and end'
 	@echo 'make bench            measure this unwinder beside the stock one'
 	@echo 'make bench-scale      measure it on a small kernel and on defconfig'
 	@echo 'make bench-build      time a clean build with the option and without'
@@ -34,6 +35,6 @@ help:
 	@echo 'SIGNOFF=1             make series signs off with your git identity'
 	@echo 'ALONE=1               make save keeps the changes from the other base'
 
-run shell test test-all bench bench-scale bench-build profile tools series dist apply tree save:
+run shell test test-all prove bench bench-scale bench-build profile tools series dist apply tree save:
 	@sh harness/install.sh $@
 	@python3 -m harness $@

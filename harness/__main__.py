@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
-from . import (apply, bench, demo, export, flamegraph, kernel, profile, qemu,
-               settings, targets, tree, userland)
+from . import (apply, bench, demo, export, flamegraph, kernel, profile, prove,
+               qemu, settings, targets, tree, userland)
 from .process import Failure
 
 
@@ -66,6 +66,7 @@ GOALS = {
                                    _is_set("OFF_CPU", settings.OFF_CPU)),
     "test": lambda: _test("not slow"),
     "test-all": lambda: _test("slow"),
+    "prove": lambda: prove.run(targets.chosen(prove.TARGETS)),
     "series": _series,
     "dist": lambda: print(export.release(settings.OUT or settings.CHECKOUT)),
     "tools": _tools,

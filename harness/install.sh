@@ -35,6 +35,10 @@ need_target() {
 	arm64) need qemu-system-arm qemu-system-aarch64 ;;
 	mips*) need qemu-system-mips qemu-system-mips ;;
 	esac
+	need_toolchain "$1"
+}
+
+need_toolchain() {
 	case $1 in
 	arm64) need_cross aarch64-linux-gnu arm64 ;;
 	mips | mipsel) need_cross "$1-linux-gnu" "$1" ;;
@@ -74,6 +78,13 @@ run | shell | bench | bench-scale | bench-build | profile)
 	need_build
 	[ "$goal" != bench ] || need valgrind valgrind
 	need_target "${TARGET:-x86_64}"
+	;;
+prove)
+	need_source
+	need_build
+	for target in ${TARGET:-arm64 mips mips64el}; do
+		need_toolchain "$target"
+	done
 	;;
 test | test-all)
 	need_source

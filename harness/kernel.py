@@ -19,6 +19,7 @@ VARIANTS = {
                "btf", "dumps", "io-ports", "user-stacks", "fprobe"),
     "debug": ("unwind", "users", "faults", "lockdep", "kasan", "lies", "bpf",
               "btf", "user-stacks", "hostile"),
+    "proof": ("unwind", "users", "livepatch", "bpf", "user-stacks"),
     "defconfig": ("unwind", "defconfig"),
     "stock": ("users", "histograms", "faults"),
     "option": ("users", "histograms", "faults", "option"),

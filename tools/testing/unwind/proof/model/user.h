@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A user's task and its memory, and the architecture's real hooks for those. */
+#ifndef _PROOF_MODEL_USER_H
+#define _PROOF_MODEL_USER_H
+
+#include "kernel.h"
+
+#include <linux/nospec.h>
+#include <linux/ustack.h>
+
+static struct pt_regs user_regs;
+static struct mm_struct user_mm;
+
+#undef task_pt_regs
+#define task_pt_regs(task)	(&user_regs)
+
+/* Speculation is not modelled. Without it, an index that is out of range becomes 0. */
+#undef array_index_nospec
+#undef barrier_nospec
+#define array_index_nospec(index, size)	((typeof(index))((index) < (size) ? (index) : 0))
+#define barrier_nospec()
+
+/*
+ * An address from the user can be read only between user_read_access_begin() or its masked
+ * form, and user_read_access_end(). Then the read may fail, or give any value.
+ */
+static struct {
+	bool is_open;
+	unsigned long start, size;
+} window;
+
+static void __user *open_window(const void __user *from, unsigned long size)
+{
+	check(!window.is_open);
+	window = (typeof(window)){ true, (unsigned long)from, size };
+	return (void __user *)from;
+}
+
+static bool read_window(const void __user *from, size_t size)
+{
+	check(window.is_open && (unsigned long)from == window.start && size <= window.size);
+	check((unsigned long)from % size == 0);
+	return any_bool();
+}
+
+#undef masked_user_access_begin
+#undef user_read_access_begin
+#undef user_read_access_end
+#undef unsafe_get_user
+#define masked_user_access_begin(from)		open_window(from, sizeof(long))
+#define user_read_access_begin(from, size)	(any_bool() && (open_window(from, size), true))
+#define user_read_access_end()			(window.is_open = false)
+#define unsafe_get_user(value, from, label)	\
+	do { if (!read_window(from, sizeof(*(from)))) goto label; (value) = any(*(from)); } while (0)
+
+#define test_tsk_thread_flag(task, flag)	any_bool()
+
+#if defined(CONFIG_X86)
+#include "x86_user.h"
+#elif defined(CONFIG_ARM64)
+#include "arm64_user.h"
+#elif defined(CONFIG_MIPS)
+#include "mips_user.h"
+#endif
+
+static struct task_struct *any_user_task(void)
+{
+	struct task_struct *task = any_task();
+
+	make_kernel();
+	make_arch_task(task);
+	current->mm = &user_mm;
+	window.is_open = false;
+	return task;
+}
+
+#endif /* _PROOF_MODEL_USER_H */

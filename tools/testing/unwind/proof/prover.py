@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run one proof: copy and edit the sources, compile them, and ask CBMC."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prune import STUB, prune
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = "goto-cc", "goto-instrument", "cbmc"
+
+# A proof is compiled with the flags that Kbuild has used for this object.
+OBJECT = Path("kernel/unwind/cfi/walk/step.o")
+ENTRY = "prove"
+
+
+class Error(Exception):
+    """The proof has neither passed nor failed."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace text in a file of the kernel."""
+    file: str
+    old: str
+    new: str
+    arch: str = ""      # if it is only for one
+    count: int = 1      # how often the old text must occur
+
+
+@dataclass(frozen=True)
+class Proof:
+    name: str           # of its C file
+    bugs: Sequence[Edit]
+    edits: Sequence[Edit] = ()
+    # No loop without a contract may go round so often. CBMC checks that.
+    unwind: int = 33
+    options: Sequence[str] = ()
+    arch: str = ""
+
+
+class Build:
+    """A kernel's build directory, in which OBJECT has been made."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        saved = self.folder / OBJECT.with_name(f".{OBJECT.name}.cmd")
+        if not saved.exists():
+            raise Error(f"make {OBJECT} in {folder} first")
+        line = saved.read_text().partition(" := ")[2].partition("\n")[0]
+        words = shlex.split(line.partition(" ; ")[0])
+        source = words[words.index("-o") + 2]
+        self.source = (self.folder / source).resolve().parents[
+            len(OBJECT.parts) - 1]
+        self.compiler = [word for word in words[:words.index("-c")]
+                         if not word.startswith("-Wp,-MMD")]
+
+        config = (self.folder / ".config").read_text()
+        self.options = set(re.findall(r"^CONFIG_(\w+)=y", config, re.M))
+        self.arch = next(arch.lower() for arch in ("X86", "ARM64", "MIPS")
+                         if arch in self.options)
+
+    def machine(self) -> list[str]:
+        """What goto-cc has to know about the CPU."""
+        return ["-m64" if "64BIT" in self.options else "-m32",
+                "-mbig-endian" if "CPU_BIG_ENDIAN" in self.options
+                else "-mlittle-endian", "-funsigned-char", "-fshort-wchar"]
+
+
+@dataclass(frozen=True)
+class Result:
+    failures: list[str]     # the checks that do not hold
+    seconds: float          # of CPU time
+
+
+def _tail(log: str) -> str:
+    """The last lines, less any backtrace of CBMC itself."""
+    return "\n".join(log.partition("\nBacktrace:")[0].splitlines()[-5:])
+
+
+class _Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.seconds = 0.0
+
+    def __call__(self, *command: str | Path, cwd: Path | None = None,
+                 allowed: tuple[int, ...] = (0,)) -> str:
+        """Run a program, add up its time, and return its output."""
+        log = self.folder / f"{Path(command[0]).name}.log"
+        with log.open("w") as out:
+            child = subprocess.Popen(
+                command, cwd=cwd or self.folder, stdout=out, stderr=out,
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "TMPDIR": str(self.folder)})
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        self.seconds += usage.ru_utime + usage.ru_stime
+        text = log.read_text(errors="replace")
+        if child.returncode not in allowed:
+            raise Error(f"{command[0]} ended with status {child.returncode}:"
+                        f"\n{_tail(text)}")
+        return text
+
+
+def _copy_sources(build: Build, to: Path, edits: Sequence[Edit]) -> None:
+    """The copies come first in the include path."""
+    shutil.copytree(build.source / "kernel/unwind/cfi",
+                    to / "kernel/unwind/cfi",
+                    ignore=shutil.ignore_patterns("*.o", "*.cmd"))
+    for edit in edits:
+        if edit.arch not in ("", build.arch):
+            continue
+        copy = to / edit.file
+        text = (copy if copy.exists()
+                else build.source / edit.file).read_text()
+        if text.count(edit.old) != edit.count:
+            raise Error(f"{edit.file} has {edit.old!r} "
+                        f"{text.count(edit.old)} times, not {edit.count}")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(text.replace(edit.old, edit.new))
+
+
+def _without_enum(text: str) -> str:
+    """CBMC 6.6 crashes on `a ?: b` of an enum. This is GCC's type for it."""
+    text, count = re.subn(r"\benum unwind_verdict\b(?! {)", "unsigned int",
+                          text)
+    if not count:
+        raise Error("there is no enum unwind_verdict to replace")
+    return text
+
+
+def run(build: Build, proof: Proof, folder: Path,
+        bug: Edit | None = None) -> Result:
+    """Work in `folder`, which is emptied first."""
+    shutil.rmtree(folder, ignore_errors=True)
+    copy, text = folder / "linux", folder / "proof.i"
+    _copy_sources(build, copy, [*([bug] if bug else []), *proof.edits])
+    call = _Run(folder)
+
+    first = build.compiler.index("-nostdinc")
+    call(*build.compiler[:first], f"-I{copy}", f"-I{copy}/include",
+         *build.compiler[first:], f"-I{build.source}", "-w", "-E",
+         HERE / f"{proof.name}.c", "-o", text, cwd=build.folder)
+    pruned, stubbed = prune(text.read_text(), ENTRY)
+    text.write_text(_without_enum(pruned))
+
+    call("goto-cc", *build.machine(), "--function", ENTRY, text,
+         "-o", "proof.goto")
+    # A variable with static storage may have any value, unless it is const.
+    call("goto-instrument", "--nondet-static",
+         *(word for name in stubbed
+           for word in ("--replace-calls", f"{name}:{STUB}{name}")),
+         "proof.goto", "proof.goto")
+    if "__CPROVER_loop_invariant" in pruned:
+        call("goto-instrument", "--apply-loop-contracts",
+             "--disable-loop-contracts-side-effect-check", "proof.goto",
+             "proof.goto")
+    log = call("cbmc", "proof.goto", "--unwind", str(proof.unwind),
+               "--unwinding-assertions", "--drop-unused-functions",
+               "--slice-formula", "--no-signed-overflow-check",
+               "--no-library", "--flush", "--stop-on-fail", "--verbosity", "8", *proof.options,
+               allowed=(0, 10))
+
+    failures = [" ".join(found.replace(f"{copy}/", "").split()) for found
+                in re.findall(r"^Violated property:\n(.*\n.*)", log, re.M)]
+    verdict = "FAILED" if failures else "SUCCESSFUL"
+    if not log.rstrip().endswith(f"VERIFICATION {verdict}"):
+        raise Error(f"cbmc gave no verdict:\n{_tail(log)}")
+    return Result(failures, call.seconds)
