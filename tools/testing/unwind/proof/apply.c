@@ -14,7 +14,7 @@ static struct step step;
 /* As locate.c proves it. */
 enum unwind_verdict stub_locate(struct step *s, const struct unwind_loc *loc, unsigned long *value)
 {
-	check(s == &step && can_step(s->frame));
+	check(s == &step && can_step(s->frame) && rule_is_sound(&s->rule));
 	check(same_object(loc, s) && readable(loc, sizeof(*loc)));
 	scramble(s->slot);
 	scramble(*value);

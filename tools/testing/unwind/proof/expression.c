@@ -8,11 +8,11 @@ struct machine;
 static bool can_run(const struct machine *m);
 
 /* Only a jump can go back, and there are none after MAX_OPS operations. */
-#define EACH_OPERATION								\
-	changes(nr_ops, m)							\
-	keeps(can_run(&m) && m.code == code && m.size == size)			\
-	keeps(nr_ops >= 0 && nr_ops <= MAX_OPS + m.next)			\
-	lowers(MAX_OPS + size - nr_ops)
+#define EACH_OPERATION loop_contract(				\
+	changes(nr_ops, m)					\
+	keeps(can_run(&m) && m.code == code && m.size == size)	\
+	keeps(nr_ops >= 0 && nr_ops <= MAX_OPS + m.next)	\
+	lowers(MAX_OPS + size - nr_ops))
 
 #include <kernel/unwind/cfi/walk/expr.c>
 

@@ -11,11 +11,10 @@ static struct unwind_step last_step;
 static struct unwind_frame_info first_frame;
 static struct unwind_sink first_sink;
 
-#define EACH_STRETCH								\
-	changes(*frame, *sink, last_text, last_step,				\
-		__CPROVER_object_whole(entries))				\
+#define EACH_STRETCH loop_contract(							\
+	changes(*frame, *sink, last_text, last_step, __CPROVER_object_whole(entries))	\
 	keeps(is_no_worse(frame, &first_frame) && is_same_sink(sink, &first_sink))	\
-	lowers_rank(frame)
+	lowers_rank())
 
 #include <kernel/unwind/cfi/walk/fast.c>
 

@@ -37,9 +37,12 @@ static bool has_filled(const struct unwind_sink *sink, const unsigned long *next
 	       offset_in_object(sink->next) <= offset_in_object(next);
 }
 
-#define PLUS(pointer, words)	((ulong *)((ulong)(pointer) + (words) * sizeof(long)))
+static const unsigned long *add_words(const unsigned long *pointer, long words)
+{
+	return (void *)((unsigned long)pointer + words * sizeof(long));
+}
 
-#define EACH_CALL									\
+#define EACH_CALL loop_contract(							\
 	changes(sp, fp, step, next, end, *text, last_text, last_step, UNW_PC(frame),	\
 		sink->next, sink->end, sink->skip, __CPROVER_object_whole(entries))	\
 	keeps(is_word_from(sp, UNW_SP(frame)))						\
@@ -47,7 +50,7 @@ static bool has_filled(const struct unwind_sink *sink, const unsigned long *next
 	keeps(step == &last_step && is_last_text(text))					\
 	keeps(has_filled(sink, next) && end == sink->end)				\
 	keeps(!end == !__CPROVER_loop_entry(end))					\
-	lowers(~(unsigned long)sp)
+	lowers(~(unsigned long)sp))
 
 #include <kernel/unwind/cfi/walk/fast.c>
 

@@ -16,8 +16,10 @@ static void *read_pointer(const void *pointer);
 #undef rcu_dereference_raw
 #define rcu_dereference_raw(pointer)	((typeof(pointer))read_pointer(&(pointer)))
 
-#define EACH_SLOT \
-	changes(i) keeps(i <= index->mask) lowers((empty_slot - i) & index->mask)
+#define EACH_SLOT loop_contract(	\
+	changes(i)			\
+	keeps(i <= index->mask)		\
+	lowers((empty_slot - i) & index->mask))
 
 #include <kernel/unwind/cfi/text/jit_index.c>
 
@@ -53,7 +55,7 @@ void prove(void)
 	assume(bits >= ilog2(MIN_SLOTS) && bits < 32 && empty_slot < BIT(bits));
 	size = sizeof(*the_index) + (BIT_ULL(bits) * sizeof(void *));
 	assume(size <= LARGEST_OBJECT);
-	the_index = (void *)any_array(size, u8);
+	the_index = (void *)any_array((size_t)size, u8);
 	assume(the_index->bits == bits && the_index->mask == BIT(bits) - 1);
 	the_code = any_object(struct unwind_jit_code);
 	removed.size = 0;

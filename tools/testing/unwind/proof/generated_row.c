@@ -13,10 +13,10 @@ static bool are_rows(const struct unwind_jit_code *code, const struct unwind_jit
 	       offset_in_object(row) <= offset_in_object(&code->rows[code->nr_rows - nr]);
 }
 
-#define HALVE_ROWS								\
+#define HALVE_ROWS loop_contract(						\
 	changes(row, nr)							\
 	keeps(nr >= 1 && nr <= code->nr_rows && are_rows(code, row, nr))	\
-	lowers(nr)
+	lowers(nr))
 
 #include <kernel/unwind/cfi/text/jit_index.c>
 
@@ -28,7 +28,7 @@ void prove(void)
 	u64 size = sizeof(*code) + (u64)nr_rows * sizeof(*row);
 
 	assume(nr_rows && size <= LARGEST_OBJECT);
-	code = (void *)any_array(size, u8);
+	code = (void *)any_array((size_t)size, u8);
 	assume(code->nr_rows == nr_rows);
 
 	row = row_at(code, any(u32));

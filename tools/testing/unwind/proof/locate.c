@@ -25,7 +25,7 @@ void prove(void)
 	struct unwind_frame_info frame, old_frame;
 	unsigned int reg = any(unsigned int), verdict;
 	struct step s, old;
-	unsigned long value;
+	unsigned long *value, old_value;
 
 	make_machine();
 	frame = any_frame();
@@ -34,8 +34,14 @@ void prove(void)
 	old_frame = frame;
 	old = s;
 
-	verdict = locate(&s, reg < UNWIND_NR_REGS ? &s.rule.regs[reg] : &s.rule.cfa, &value);
+	/* The value may be a part of what locate() reads. */
+	value = any_bool() ? &s.cfa : any_bool() ? &UNW_PC(&s.caller) :
+		&frame.regs[UNWIND_NR_MAIN_REGS];
+	old_value = *value;
+
+	verdict = locate(&s, reg < UNWIND_NR_REGS ? &s.rule.regs[reg] : &s.rule.cfa, value);
 	check(verdict < UNWIND_NR_VERDICTS);
+	*value = old_value;
 	old.slot = s.slot;
 	check(same(s, old) && same(frame, old_frame));
 }

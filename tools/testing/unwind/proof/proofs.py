@@ -2,22 +2,22 @@
 """The proofs, what each edits in its copy of the sources, and its bugs.
 
 A bug is a fault that `prove.py --bugs` plants in the copy. The proof must then
-fail, or it would be no proof.
+fail, or its assumptions would be hiding the code from it.
 """
 
-from prover import Edit, Proof
+from cbmc import Edit, Proof
 
 CFI = "kernel/unwind/cfi/"
 LOOKUP = CFI + "table/lookup.c"
+JIT = CFI + "text/jit_index.c"
 CALLER = CFI + "walk/caller.h"
 EXPR = CFI + "walk/expr.c"
 FAST = CFI + "walk/fast.c"
-HOOKS = CFI + "walk/hooks.c"
 STACK = CFI + "walk/stack.h"
 STEP = CFI + "walk/step.c"
-JIT = CFI + "text/jit_index.c"
 WALK = CFI + "walk/walk.h"
-USER = CFI + "user/"
+USER_MAP = CFI + "user/map.c"
+USER_STEP = CFI + "user/step.c"
 X86 = "arch/x86/kernel/"
 ARM64 = "arch/arm64/kernel/"
 MIPS = "arch/mips/kernel/"
@@ -39,46 +39,59 @@ TABLES = [
           edits=[loop(LOOKUP, "while (peek(&block) & 1)", "SKIP_STRAYS"),
                  loop(LOOKUP, "number < table->rules.count;)", "EACH_ROW")],
           bugs=[Edit(LOOKUP, "successor >= table", "successor > table"),
-                Edit(LOOKUP, "index[1] / 8 <=", "index[1] / 16 <=")]),
+                Edit(LOOKUP, "index[1] / 8 <=", "index[1] / 16 <="),
+                # Assembly that has no model must not be skipped.
+                Edit(LOOKUP, "\tblock->bit += 2 * zeros",
+                     '\tasm("" : "+r" (zeros));\n\tblock->bit += 2 * zeros')]),
     Proof("table_step",
-          edits=[loop(LOOKUP, "block.bit += UNWIND_STRAY_BITS)",
-                      "EACH_STRAY")],
+          edits=[loop(LOOKUP, "+= UNWIND_STRAY_BITS)", "EACH_STRAY")],
           bugs=[Edit(LOOKUP, ")) % UNWIND_MAX_STEPS;", "));")]),
     Proof("table_rule",
           edits=[loop(LOOKUP, "i++, list++)", "EACH_LOCATION")],
           bugs=[Edit(LOOKUP, "DIV_ROUND_UP(rule->expr_size, sizeof(u16))",
                      "rule->expr_size / sizeof(u16)"),
-                Edit(LOOKUP, "loc->reg < UNWIND", "loc->reg <= UNWIND")]),
+                Edit(LOOKUP, "*list >= table", "*list > table")]),
 ]
 
-# CBMC cannot read at an address that was a number, so these two reads go
-# through a model.
-GUESSES = [
+TEXT = [
+    Proof("text", bugs=[Edit(CFI + "text/text.c", "!table || ", "")]),
+    Proof("generated",
+          edits=[loop(JIT, "index, pc >> GRANULE_SHIFT)", "EACH_SLOT")],
+          bugs=[Edit(JIT, "i = (i + 1) &", "i = (i + 2) &")]),
+    Proof("generated_row",
+          edits=[loop(JIT, "nr -= nr / 2)", "HALVE_ROWS")],
+          bugs=[Edit(JIT, "code->nr_rows > 2", "code->nr_rows > 1")]),
+]
+
+STACKS = [
+    Proof("find_stack",
+          bugs=[Edit(X86 + "unwind_cfi.c", "return low && ", "return ", "x86"),
+                Edit(ARM64 + "unwind_cfi.c", "base + SCS_SIZE",
+                     "base + SCS_SIZE + 8", "arm64"),
+                Edit(MIPS + "unwind_cfi.c", "return base && ", "return ",
+                     "mips")]),
+    Proof("stack_word",
+          bugs=[Edit(STACK, "index >= (stack", "index > (stack"),
+                # A plain load must not get past the model of the stacks.
+                Edit(STACK, "= READ_ONCE_NOCHECK(", "= (")]),
+    Proof("hooks", unwind=34,
+          bugs=[Edit(CFI + "walk/hooks.c", "i < MAX_HOOKS && ", "")]),
+]
+
+# To CBMC, an address that is only a number has no memory. These send the two
+# reads of code to a model.
+READS_OF_CODE = [
     Edit(MIPS + "unwind_guess.c", "unwind_is_call(&insn[-2])",
-         "({ __auto_type call = READ_TEXT(insn[-2]); "
-         "unwind_is_call(&call); })", "mips"),
-    Edit(MIPS + "unwind_guess.c", "(insn[-1])", "(READ_TEXT(insn[-1]))",
+         "({ __auto_type call = READ_TEXT(insn[-2]); unwind_is_call(&call);})",
          "mips"),
-    loop(MIPS + "unwind_guess.c", "offset += sizeof(long))", "SCAN_STACK",
-         "mips"),
+    Edit(MIPS + "unwind_guess.c", "insn[-1]", "READ_TEXT(insn[-1])", "mips"),
 ]
 
 CHECKED_STEP = [
-    Proof("find_stack",
-          bugs=[Edit(X86 + "unwind_cfi.c", "return low && addr", "return addr",
-                     "x86"),
-                Edit(ARM64 + "unwind_cfi.c", "base + SCS_SIZE",
-                     "base + SCS_SIZE + 8", "arm64"),
-                Edit(MIPS + "unwind_cfi.c", "return base && addr",
-                     "return addr", "mips")]),
-    Proof("stack_word",
-          bugs=[Edit(STACK, "index >= (stack", "index > (stack")]),
-    Proof("hooks", unwind=34,
-          bugs=[Edit(HOOKS, "i < MAX_HOOKS && ", "")]),
     Proof("operand", unwind=12,
-          bugs=[Edit(EXPR, "return m->next < m->size", "return m->next <= m->size")]),
-    Proof("operation", unwind=18,
-          bugs=[Edit(EXPR, "return below < m->depth", "return below <= m->depth"),
+          bugs=[Edit(EXPR, "m->next < m->size", "m->next <= m->size")]),
+    Proof("operation",
+          bugs=[Edit(EXPR, "b < BITS_PER_LONG ? a << b : 0", "a << b"),
                 Edit(EXPR, "!b ? fail(m, UNWIND_BAD_RULE) : a % b", "a % b")]),
     Proof("expression",
           edits=[loop(EXPR, "!m.error; nr_ops++)", "EACH_OPERATION")],
@@ -90,12 +103,19 @@ CHECKED_STEP = [
     Proof("apply",
           bugs=[Edit(CALLER, "frame->nr_stays < UNWIND_MAX_STAYS", "true"),
                 Edit(CALLER, "(frame->stacks_left | BIT(frame->stack_id))",
-                     "BIT(frame->stack_id)")]),
+                     "BIT(frame->stack_id)"),
+                Edit(X86 + "unwind_cfi_thunks.c", "frame->exact = false",
+                     "UNW_SP(frame) -= sizeof(long)", "x86"),
+                Edit(MIPS + "unwind_cfi.c", "RA] = frame->regs",
+                     "SP] = frame->regs", "mips")]),
     Proof("prologue", arch="mips",
           edits=[loop(MIPS + "process.c", "while (ip < ip_end)",
                       "EACH_INSTRUCTION")],
           bugs=[Edit(MIPS + "process.c", "end - start - 4,", "end - start,")]),
-    Proof("checked_step", unwind=66, edits=GUESSES,
+    Proof("checked_step", unwind=66,
+          edits=[*READS_OF_CODE,
+                 loop(MIPS + "unwind_guess.c", "offset += sizeof(long))",
+                      "SCAN_STACK", "mips")],
           bugs=[Edit(STEP, "sp >= UNW_SP(frame) && ", ""),
                 Edit(X86 + "unwind_cfi_thunks.c", "nr < 16", "nr <= 16",
                      "x86"),
@@ -106,87 +126,83 @@ CHECKED_STEP = [
                      "mips")]),
 ]
 
-TEXT = [
-    Proof("text", bugs=[Edit(CFI + "text/text.c", "!table || ", "")]),
-    Proof("generated",
-          edits=[loop(JIT, "for_each_probe(i, index, pc >> GRANULE_SHIFT)",
-                      "EACH_SLOT")],
-          bugs=[Edit(JIT, "i = (i + 1) &", "i = (i + 2) &")]),
-    Proof("generated_row",
-          edits=[loop(JIT, "nr -= nr / 2)", "HALVE_ROWS")],
-          bugs=[Edit(JIT, "code->nr_rows > 2", "code->nr_rows > 1")]),
-]
-
 # CBMC compares and adds pointers only within an object, and a stack is not
 # one. These do it as the CPU does.
-FLAT = [
+FLAT_POINTERS = [
     Edit(FAST, "sp >= top", "(ulong)sp >= (ulong)top"),
     Edit(FAST, "cfa <= sp", "(ulong)cfa <= (ulong)sp"),
     Edit(FAST, "cfa >= top", "(ulong)cfa >= (ulong)top"),
-    Edit(FAST, "sp + step->rise", "PLUS(sp, step->rise)"),
-    Edit(FAST, "cfa - step->pc", "PLUS(cfa, -step->pc)"),
-    Edit(FAST, "cfa - step->fp", "PLUS(cfa, -step->fp)", count=2),
+    Edit(FAST, "sp + step->rise", "add_words(sp, step->rise)"),
+    Edit(FAST, "cfa - step->pc", "add_words(cfa, -step->pc)"),
+    Edit(FAST, "cfa - step->fp", "add_words(cfa, -step->fp)", count=2),
+]
+
+FAST_STEPPER = [
+    Proof("find_step",
+          bugs=[Edit(FAST, "= region.text->size;", "= region.text->size + 1;"),
+                Edit(FAST, "\tmap_text(text, unwind_core_region());\n", "")]),
+    Proof("follow_calls",
+          edits=[*FLAT_POINTERS, loop(FAST, "for (;;)", "EACH_CALL")],
+          bugs=[Edit(FAST, "(0xff * sizeof(long))", "(0xfd * sizeof(long))"),
+                Edit(FAST, " || (unsigned long)cfa % sizeof(long)", ""),
+                Edit(FAST, "\t\tsp = cfa;\n", "")]),
+    Proof("take_step",
+          bugs=[Edit(FAST, "if (unwind_check_sp(frame, caller) ||",
+                     "if ((unwind_check_sp(frame, caller), false) ||")]),
+    Proof("fast_steps",
+          edits=[loop(FAST, "\tdo", "EACH_STRETCH")],
+          bugs=[Edit(FAST, "saved_at, step) || frame->done)",
+                     "saved_at, step) && frame->done)")]),
 ]
 
 WALKS = [
     Proof("start",
           bugs=[Edit("include/linux/unwind_arch.h",
-                     "*stack = (struct unwind_stack){};\n\treturn id;",
-                     ";\n\treturn id;")]),
+                     "\t*stack = (struct unwind_stack){};", "\t;")]),
     Proof("next_frame",
-          bugs=[Edit(CFI + "frame.c",
-                     "if (!fast || !unwind_cfi_fast_step(frame))",
-                     "if (!fast || unwind_cfi_fast_step(frame))")]),
-    Proof("sinks",
-          bugs=[Edit(CFI + "stacktrace.c", "skip ? store : store + size",
-                     "store + size")]),
+          bugs=[Edit(CFI + "frame.c", "!unwind_cfi_fast_step(frame)",
+                     "unwind_cfi_fast_step(frame)")]),
     Proof("walk",
           edits=[loop(WALK, "sink) && !frame->done)", "EACH_FRAME")],
           bugs=[Edit(WALK, "\t\tunwind_cfi_checked_step(frame);\n", "")]),
-]
-
-FAST_STEPPER = [
-    Proof("find_step",
-          bugs=[Edit(FAST, "\ttext->size = region.text->size;\n",
-                     "\ttext->size = region.text->size + 1;\n")]),
-    Proof("follow_calls",
-          edits=[*FLAT, loop(FAST, "for (;;)", "EACH_CALL")],
-          bugs=[Edit(FAST, "(0xff * sizeof(long))", "(0xfd * sizeof(long))"),
-                Edit(FAST, " || (unsigned long)cfa % sizeof(long)", "")]),
-    Proof("fast_steps",
-          edits=[loop(FAST, "\tdo", "EACH_STRETCH")],
-          bugs=[Edit(FAST, "if (!take_step(frame, text.region.table->saved_at, step) || frame->done)", "if (take_step(frame, text.region.table->saved_at, step) && frame->done)")]),
-    Proof("take_step",
-          bugs=[Edit(FAST, "if (unwind_check_sp(frame, caller) ||",
-                     "if ((unwind_check_sp(frame, caller), false) ||")]),
+    Proof("sinks",
+          bugs=[Edit(CFI + "stacktrace.c", "skip ? store : ", "")]),
 ]
 
 USER_STACKS = [
     Proof("user_read",
-          bugs=[Edit(USER + "read.c", "PAGE_SIZE - offset_in_page(addr)",
+          bugs=[Edit(CFI + "user/read.c", "PAGE_SIZE - offset_in_page(addr)",
                      "PAGE_SIZE")]),
     Proof("user_map",
-          edits=[loop(USER + "map.c", "while (low < high)", "SEARCH_RANGES"),
-                 Edit(USER + "map.c", "range->file", "FILE_OF(range)",
-                      count=5)],
-          bugs=[Edit(USER + "map.c", "high = map->nr;", "high = map->nr + 1;")]),
+          edits=[loop(USER_MAP, "while (low < high)", "SEARCH_RANGES"),
+                 Edit(USER_MAP, "range->file", "file_of(range)", count=5)],
+          bugs=[Edit(USER_MAP, "ranges[nr - 1];\n\t\tmapping",
+                     "ranges[nr];\n\t\tmapping")]),
     Proof("user_probes", unwind=66,
-          bugs=[Edit(USER + "probes.c", " && i < MAX_URETPROBE_DEPTH", "")]),
-    Proof("user_start", bugs=[Edit(X86 + "ustack.c", "in_nmi() && interrupted && ", "in_nmi() && ", "x86"),
-                Edit(ARM64 + "ustack.c", "regs->regs[29];", "regs->regs[-29];", "arm64"),
-                Edit(MIPS + "ustack.c", "NULL : regs;", "NULL : interrupted;", "mips")]),
+          bugs=[Edit(CFI + "user/probes.c", " && i < MAX_URETPROBE_DEPTH",
+                     "")]),
     Proof("user_rule",
           bugs=[Edit(CFI + "table/user.h", " + sizeof(whole) <=", " <="),
-                Edit(X86 + "ustack.c", "column >= ARRAY", "column > ARRAY", "x86"),
-                Edit(MIPS + "ustack.c", "column >= ARRAY", "column > ARRAY", "mips")]),
+                Edit(USER_STEP, "!others || ", ""),
+                Edit(MIPS + "ustack.c", "column >= ARRAY_SIZE(regs->regs)",
+                     "false", "mips")]),
     Proof("user_step",
-          bugs=[Edit(USER + "step.c", "recent[2 * hash]", "recent[2 * hash + 1]"),
-                Edit(USER + "step.c", "failed:\n\tuser_read_access_end();", "failed:")]),
+          bugs=[Edit(USER_STEP, "recent[2 * hash]", "recent[2 * hash + 1]"),
+                Edit(USER_STEP, "failed:\n\tuser_read_access_end();",
+                     "failed:")]),
     Proof("user_text",
-          bugs=[Edit(USER + "step.c", " - (text->low - text->start))", ")")]),
+          bugs=[Edit(USER_STEP, " - (text->low - text->start))", ")")]),
     Proof("user_walk",
-          edits=[loop(USER + "step.c", "while (!err)", "EACH_USER_FRAME")],
-          bugs=[Edit(USER + "step.c", "next + walk->size;", "next + walk->size + 1;")]),
+          edits=[loop(USER_STEP, "while (!err)", "EACH_USER_FRAME")],
+          bugs=[Edit(USER_STEP, "next + walk->size;",
+                     "next + walk->size + 1;")]),
+    Proof("user_start",
+          bugs=[Edit(CFI + "user/trace.c", " && walk->size", ""),
+                Edit(X86 + "ustack.c", "in_nmi() && interrupted && ",
+                     "in_nmi() && ", "x86"),
+                Edit(ARM64 + "ustack.c", "frame->others = regs",
+                     "frame->others = interrupted", "arm64")]),
 ]
 
-PROOFS = [*TABLES, *TEXT, *CHECKED_STEP, *FAST_STEPPER, *WALKS, *USER_STACKS]
+PROOFS = [*TABLES, *TEXT, *STACKS, *CHECKED_STEP, *FAST_STEPPER, *WALKS,
+          *USER_STACKS]

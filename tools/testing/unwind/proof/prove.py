@@ -14,14 +14,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import prover
+import cbmc
 from proofs import PROOFS
 
 
 @dataclass(frozen=True)
 class Job:
-    build: prover.Build
-    proof: prover.Proof
+    build: cbmc.Build
+    proof: cbmc.Proof
     bug: int | None     # which of the proof's bugs to plant
 
     @property
@@ -33,8 +33,8 @@ class Job:
         """Return whether all is well, the CPU time, and what to say."""
         bug = None if self.bug is None else self.proof.bugs[self.bug]
         try:
-            result = prover.run(self.build, self.proof, folder, bug)
-        except prover.Error as error:
+            result = cbmc.run(self.build, self.proof, folder, bug)
+        except cbmc.Error as error:
             return False, 0, str(error)
         if not bug:
             return (not result.failures, result.seconds,
@@ -44,16 +44,16 @@ class Job:
                 f"the proof passes with {bug.new!r} in {bug.file}")
 
 
-def _jobs(builds: list[prover.Build], names: list[str],
+def _jobs(builds: list[cbmc.Build], names: list[str],
           plant: bool) -> list[Job]:
     unknown = set(names) - {proof.name for proof in PROOFS}
     if unknown:
-        raise prover.Error(f"there is no proof called {min(unknown)}")
+        raise cbmc.Error(f"there is no proof called {min(unknown)}")
     jobs = []
     for build in builds:
         if "STACK_UNWIND_USER" not in build.options and not names:
-            raise prover.Error(f"{build.folder} lacks "
-                               "CONFIG_STACK_UNWIND_USER; name the proofs")
+            raise cbmc.Error(f"{build.folder} lacks "
+                             "CONFIG_STACK_UNWIND_USER; name the proofs")
         for proof in PROOFS:
             if (names and proof.name not in names
                     or proof.arch not in ("", build.arch)):
@@ -61,11 +61,11 @@ def _jobs(builds: list[prover.Build], names: list[str],
             bugs = [nth for nth, bug in enumerate(proof.bugs)
                     if bug.arch in ("", build.arch)]
             if not bugs:
-                raise prover.Error(f"{proof.name} has no bug for {build.arch}")
+                raise cbmc.Error(f"{proof.name} has no bug for {build.arch}")
             jobs += ([Job(build, proof, nth) for nth in bugs] if plant
                      else [Job(build, proof, None)])
     if not jobs:
-        raise prover.Error("those proofs are for another architecture")
+        raise cbmc.Error("those proofs are for another architecture")
     return jobs
 
 
@@ -100,7 +100,7 @@ def _run_all(jobs: list[Job], work: Path, nr_threads: int, keep: bool) -> bool:
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("builds", nargs="+", type=Path, metavar="BUILD",
-                        help=f"a build directory that has {prover.OBJECT}")
+                        help=f"a build directory that has {cbmc.OBJECT}")
     parser.add_argument("-p", "--proof", action="append", default=[],
                         help="run only this proof; may be repeated")
     parser.add_argument("--bugs", action="store_true",
@@ -112,10 +112,10 @@ def main() -> bool:
                         help="leave CBMC's input and its traces there")
     args = parser.parse_args()
 
-    for program in prover.PROGRAMS:
+    for program in cbmc.PROGRAMS:
         if not shutil.which(program):
-            raise prover.Error(f"{program} is not on PATH")
-    jobs = _jobs([prover.Build(folder) for folder in args.builds], args.proof,
+            raise cbmc.Error(f"{program} is not on PATH")
+    jobs = _jobs([cbmc.Build(folder) for folder in args.builds], args.proof,
                  args.bugs)
     with tempfile.TemporaryDirectory(prefix="unwind-proof-") as scratch:
         return _run_all(jobs, (args.keep or Path(scratch)).resolve(),
@@ -125,5 +125,5 @@ def main() -> bool:
 if __name__ == "__main__":
     try:
         sys.exit(not main())
-    except (prover.Error, OSError) as failure:
+    except (cbmc.Error, OSError) as failure:
         sys.exit(f"error: {failure}")

@@ -6,9 +6,9 @@
 #include "contracts/sink.h"
 
 #undef _RET_IP_
-#define _RET_IP_			any(unsigned long)
-#define try_get_task_stack(task)	any_bool()
-#define put_task_stack(task)
+#define _RET_IP_		any(unsigned long)
+#define try_get_task_stack(...)	any_bool()
+#define put_task_stack(...)
 
 #include <kernel/unwind/cfi/stacktrace.c>
 

@@ -23,11 +23,11 @@ static bool text_is_within(const struct unwind_table *table, u32 i)
 	       is_within(table, text.blocks, NR_BLOCKS(table, &text), sizeof(u32));
 }
 
-#define EACH_TEXT						\
+#define EACH_TEXT loop_contract(				\
 	changes(i, text)					\
 	keeps(i <= table->nr_texts && text == &table->texts[i])	\
 	keeps(nth >= i || text_is_within(table, nth))		\
-	lowers(table->nr_texts - i)
+	lowers(table->nr_texts - i))
 
 #include <kernel/unwind/cfi/table/lookup.c>
 

@@ -5,8 +5,10 @@
  */
 #include "model/prover.h"
 
-#define SEARCH_TEXTS \
-	changes(low, high) keeps(low <= high && high <= table->nr_texts) lowers(high - low)
+#define SEARCH_TEXTS loop_contract(			\
+	changes(low, high)				\
+	keeps(low <= high && high <= table->nr_texts)	\
+	lowers(high - low))
 
 #include <kernel/unwind/cfi/table/lookup.c>
 
@@ -19,7 +21,7 @@ void prove(void)
 	struct unwind_table *table;
 
 	assume(size <= UNWIND_MAX_TABLE && size <= LARGEST_OBJECT);
-	table = (void *)any_array(size, u8);
+	table = (void *)any_array((size_t)size, u8);
 	assume(table->nr_texts == nr_texts);
 
 	region = unwind_table_region(table, pc);

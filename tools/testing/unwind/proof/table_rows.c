@@ -8,10 +8,14 @@
 #include "model/bitops.h"
 #include "model/table.h"
 
-#define SKIP_STRAYS \
-	changes(block.bit) keeps(true) lowers(block.bit < block.end ? block.end - block.bit : 0)
-#define EACH_ROW \
-	changes(block.bit, number, insns_to_go) keeps(insns_to_go >= 0) lowers(insns_to_go)
+#define SKIP_STRAYS loop_contract(	\
+	changes(block.bit)		\
+	keeps(true)			\
+	lowers(block.bit < block.end ? block.end - block.bit : 0))
+#define EACH_ROW loop_contract(			\
+	changes(block.bit, number, insns_to_go)	\
+	keeps(insns_to_go >= 0)			\
+	lowers(insns_to_go))
 
 #include <kernel/unwind/cfi/table/lookup.c>
 

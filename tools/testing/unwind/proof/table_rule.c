@@ -8,11 +8,11 @@
 #include "contracts/rows.h"
 #include "contracts/rule.h"
 
-#define EACH_LOCATION								\
-	changes(i, list, loc, *rule)						\
-	keeps(i >= 0 && i <= packed->nr_locs && !rule->expr_size)		\
-	keeps(list == tables[0].lists + packed->list + i)			\
-	lowers(packed->nr_locs - i)
+#define EACH_LOCATION loop_contract(					\
+	changes(i, list, loc, *rule)					\
+	keeps(i >= 0 && i <= packed->nr_locs && !rule->expr_size)	\
+	keeps(list == tables[0].lists + packed->list + i)		\
+	lowers(packed->nr_locs - i))
 
 #include <kernel/unwind/cfi/table/lookup.c>
 

@@ -7,10 +7,10 @@
 
 #include "contracts/rows.h"
 
-#define EACH_STRAY								\
-	changes(bits, block.bit)						\
-	keeps(true)								\
-	lowers(block.bit < block.end ? block.end - block.bit : 0)
+#define EACH_STRAY loop_contract(	\
+	changes(bits, block.bit)	\
+	keeps(true)			\
+	lowers(block.bit < block.end ? block.end - block.bit : 0))
 
 #include <kernel/unwind/cfi/table/lookup.c>
 

@@ -17,7 +17,7 @@
 static unsigned long text_start, init_text_end;
 #define _stext			text_start
 #define _einittext		init_text_end
-#define is_kernel_inittext(pc)	any_bool()
+#define is_kernel_inittext(...)	any_bool()
 
 #undef UNWIND_VMLINUX_TABLE
 #define UNWIND_VMLINUX_TABLE	(tables[0].region.table)

@@ -9,18 +9,26 @@
 
 #include <kernel/unwind/cfi/user/map.h>
 
+/* Another CPU may change any such field at any time. */
 #undef READ_ONCE
-#define READ_ONCE(field) ({			\
-	check(readable(&(field), sizeof(field)));	\
-	any(field + 0);				\
+#define READ_ONCE(field) ({					\
+	check(readable(&(field), sizeof(typeof(field))));	\
+	any(typeof(field));					\
 })
 
-#define SEARCH_RANGES \
-	changes(low, high) keeps(low <= high && high <= map->nr) lowers(high - low)
+#define SEARCH_RANGES loop_contract(		\
+	changes(low, high)			\
+	keeps(low <= high && high <= map->nr)	\
+	lowers(high - low))
 
 /* Every range has a file. */
 static struct ustack_file some_file;
-#define FILE_OF(range)	((void)(range)->file, &some_file)
+
+static struct ustack_file *file_of(const struct ustack_range *range)
+{
+	check(readable(range, sizeof(*range)));
+	return &some_file;
+}
 
 #include <kernel/unwind/cfi/user/map.c>
 
@@ -34,7 +42,7 @@ void prove(void)
 
 	/* The number of a process's mappings is an int. */
 	assume(nr <= INT_MAX && size <= LARGEST_OBJECT);
-	walk.map = any_bool() ? (void *)any_array(size, u8) : NULL;
+	walk.map = any_bool() ? (void *)any_array((size_t)size, u8) : NULL;
 	assume(!walk.map || walk.map->nr == nr);
 	old = walk;
 

@@ -9,7 +9,7 @@
 
 #include "contracts/user_read.h"
 
-#define mm_flags_test(flag, mm)	any_bool()
+#define mm_flags_test(...)	any_bool()
 
 #include <kernel/unwind/cfi/user/probes.c>
 

@@ -29,19 +29,40 @@ static unsigned long copy_accepted(void *to, const void __user *from, size_t siz
 	return any(unsigned long);
 }
 
+static struct page *pin_page(void)
+{
+	return any_bool() ? &some_page : ERR_PTR(-EFAULT);
+}
+
+static void *map_page(struct page *page)
+{
+	check(page == &some_page);
+	return page_contents;
+}
+
+static void copy_from_page(struct vm_area_struct *vma, struct page *page, unsigned long addr,
+			   void *to, const void *from, size_t size)
+{
+	check(readable(from, size) && writable(to, size));
+}
+
+/* A tag is in the top bits of an address. */
+static unsigned long untag(struct mm_struct *mm, unsigned long addr)
+{
+	return offset_in_page(addr) | (PAGE_MASK & any(unsigned long));
+}
+
 #undef access_ok
 #undef copy_from_user_page
 #undef untagged_addr_remote
-#define access_ok(from, size)			accept_range(from, size)
-#define __copy_from_user_inatomic		copy_accepted
-#define untagged_addr_remote(mm, addr)		((any(long) & PAGE_MASK) | offset_in_page(addr))
-#define vma_lookup(mm, addr)			(any_bool() ? any_object(struct vm_area_struct) : NULL)
-#define get_user_page_vma_remote(mm, addr, flags, vma)	\
-	((void)(flags), any_bool() ? &some_page : ERR_PTR(-EFAULT))
-#define kmap_local_page(page)			(check((page) == &some_page), page_contents)
-#define copy_from_user_page(vma, page, addr, to, from, size)	\
-	check(readable(from, size) && writable(to, size))
-#define folio_release_kmap(folio, contents)
+#define access_ok			accept_range
+#define __copy_from_user_inatomic	copy_accepted
+#define untagged_addr_remote		untag
+#define vma_lookup(...)			any_or_null(struct vm_area_struct)
+#define get_user_page_vma_remote(...)	pin_page()
+#define kmap_local_page			map_page
+#define copy_from_user_page		copy_from_page
+#define folio_release_kmap(...)
 
 #include <kernel/unwind/cfi/user/read.c>
 

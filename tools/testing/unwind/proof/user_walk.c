@@ -6,13 +6,15 @@
 
 static unsigned long *entries;
 
-#define EACH_USER_FRAME									\
-	changes(err, next, walk->frame, walk->verdict, walk->verdict_pc, walk->wants_tables,	\
-		walk->nr_falls, walk->text, __CPROVER_object_whole(entries))		\
-	keeps(can_step_user(walk) && can_keep(&walk->text) && (unsigned int)err <= AT_ROOT)	\
+#define EACH_USER_FRAME loop_contract(								\
+	changes(err, next, walk->frame, walk->verdict, walk->verdict_pc,			\
+		walk->wants_tables, walk->nr_falls, walk->text,					\
+		__CPROVER_object_whole(entries))						\
+	keeps(can_step_user(walk) && can_keep(&walk->text))					\
+	keeps((unsigned int)err <= AT_ROOT)							\
 	keeps(same_object(next, end) && offset_in_object(next) <= offset_in_object(end))	\
-	keeps(offset_in_object(next) % sizeof(*next) == 0)				\
-	lowers(offset_in_object(end) - offset_in_object(next))
+	keeps(offset_in_object(next) % sizeof(*next) == 0)					\
+	lowers(offset_in_object(end) - offset_in_object(next)))
 
 #include <kernel/unwind/cfi/user/step.c>
 

@@ -11,10 +11,10 @@ static unsigned long *entries;
 static struct unwind_sink first_sink;
 static bool is_same_sink(const struct unwind_sink *sink, const struct unwind_sink *old);
 
-#define EACH_FRAME							\
+#define EACH_FRAME loop_contract(					\
 	changes(*frame, *sink, __CPROVER_object_whole(entries))		\
 	keeps(can_step(frame) && is_same_sink(sink, &first_sink))	\
-	lowers_rank(frame)
+	lowers_rank())
 
 #include "contracts/steppers.h"
 

@@ -33,21 +33,33 @@ static bool can_step(const struct unwind_frame_info *frame)
  * has not left, the addresses that are above SP, and how many more steps may leave SP as
  * it is. Every step lowers the rank, so there cannot be steps without end.
  */
-#define STACKS_TO_GO(frame)	(~(frame)->stacks_left)
-#define BYTES_TO_GO(frame)	(~UNW_SP(frame))
-#define STAYS_TO_GO(frame)						\
-	(!(frame)->exact ? 0U : (frame)->nr_stays >= UNWIND_MAX_STAYS ? 1U :	\
-	 1U + UNWIND_MAX_STAYS - (frame)->nr_stays)
+static u32 stacks_to_go(const struct unwind_frame_info *frame)
+{
+	return ~frame->stacks_left;
+}
 
-#define lowers_rank(frame)	lowers(STACKS_TO_GO(frame), BYTES_TO_GO(frame), STAYS_TO_GO(frame))
+static unsigned long bytes_to_go(const struct unwind_frame_info *frame)
+{
+	return ~UNW_SP(frame);
+}
+
+static unsigned int stays_to_go(const struct unwind_frame_info *frame)
+{
+	if (!frame->exact)
+		return 0;
+	return frame->nr_stays < UNWIND_MAX_STAYS ? 1 + UNWIND_MAX_STAYS - frame->nr_stays : 1;
+}
+
+/* For the contract of a loop that has a variable called frame. */
+#define lowers_rank()	lowers(stacks_to_go(frame), bytes_to_go(frame), stays_to_go(frame))
 
 static bool ranks_below(const struct unwind_frame_info *a, const struct unwind_frame_info *b)
 {
-	if (STACKS_TO_GO(a) != STACKS_TO_GO(b))
-		return STACKS_TO_GO(a) < STACKS_TO_GO(b);
-	if (BYTES_TO_GO(a) != BYTES_TO_GO(b))
-		return BYTES_TO_GO(a) < BYTES_TO_GO(b);
-	return STAYS_TO_GO(a) < STAYS_TO_GO(b);
+	if (stacks_to_go(a) != stacks_to_go(b))
+		return stacks_to_go(a) < stacks_to_go(b);
+	if (bytes_to_go(a) != bytes_to_go(b))
+		return bytes_to_go(a) < bytes_to_go(b);
+	return stays_to_go(a) < stays_to_go(b);
 }
 
 /* After a step that has succeeded. */

@@ -7,7 +7,7 @@
 
 const struct unwind_step *unwind_jit_step(unsigned long pc)
 {
-	return any_bool() ? any_object(struct unwind_step) : NULL;
+	return any_or_null(struct unwind_step);
 }
 
 const struct unwind_rule *unwind_jit_rule(unsigned long pc)

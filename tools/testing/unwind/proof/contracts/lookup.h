@@ -23,8 +23,11 @@ void unwind_rows_rule(struct unwind_region region, unsigned long pc, struct unwi
 
 unsigned int unwind_rows_step(struct unwind_region region, u32 offset)
 {
+	unsigned int number = any(unsigned int);
+
 	check(is_region(region) && offset < region.text->size);
-	return any(unsigned int) % UNWIND_MAX_STEPS;
+	assume(number < UNWIND_MAX_STEPS);
+	return number;
 }
 
 #endif /* _PROOF_CONTRACTS_LOOKUP_H */

@@ -8,7 +8,7 @@
 const struct unwind_packed_rule *stub_scan_rows(struct unwind_region region, u32 offset)
 {
 	check(is_region(region) && offset < region.text->size);
-	return any_bool() ? any_object(struct unwind_packed_rule) : NULL;
+	return any_or_null(struct unwind_packed_rule);
 }
 
 #endif /* _PROOF_CONTRACTS_ROWS_H */

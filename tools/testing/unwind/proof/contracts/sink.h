@@ -25,7 +25,7 @@ static bool can_put_at(const struct unwind_sink *sink, const unsigned long *next
 	if (sink->consume && sink->consume != any_consumer)
 		return false;
 	if (!sink->end)
-		return !next && !sink->skip;
+		return !next && (!sink->skip || !sink->size);
 	if (sink->skip)
 		return next == entries && sink->end == entries && sink->size == nr_entries;
 	return sink->end == entries + nr_entries && same_object(next, entries) &&
@@ -44,8 +44,8 @@ static void scramble_sink(struct unwind_sink *sink)
 	if (sink->end) {
 		sink->next = entries + any(unsigned int);
 		sink->end = entries + any(unsigned int);
-		scramble(sink->skip);
 	}
+	scramble(sink->skip);
 	assume(can_put(sink));
 }
 

@@ -6,7 +6,7 @@
 #include "frame.h"
 #include "sink.h"
 
-void stub_unwind_cfi_checked_step(struct unwind_frame_info *frame)
+void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 {
 	any_step(frame, true);
 }

@@ -76,7 +76,9 @@ static struct ustack_walk any_user_walk(void)
 
 	make_tables();
 	recent = any_array(USTACK_NR_RECENT, unsigned long);
-	walk.task = any_user_task();
+	make_user();
+	walk.task = any_task();
+	make_arch_task(walk.task);
 	walk.mm = &user_mm;
 	ustack_arch_abi(walk.task, &walk.abi);
 	scramble_user_frame(&walk);

@@ -5,10 +5,10 @@
 
 #undef read_sysreg
 #undef virt_to_phys
-#define read_sysreg(name)		any(u64)
+#define read_sysreg(...)		any(u64)
 #define virt_to_phys(address)		((void)(address), any(phys_addr_t))
 #define system_uses_ttbr0_pan()		any_bool()
-#define is_compat_thread(thread)	any_bool()
+#define is_compat_thread(...)		any_bool()
 
 #include <arch/arm64/kernel/ustack.c>
 

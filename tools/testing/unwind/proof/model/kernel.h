@@ -29,8 +29,15 @@ static struct task_struct *any_task(void)
 
 static void make_kernel(void)
 {
+	const u32 one = 1;
+
+	/* CBMC has to lay out data as the real compiler does. */
+	check(*(u8 *)&one == !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN));
+	check(sizeof(long) * 8 == BITS_PER_LONG && sizeof(void *) == sizeof(long));
+	check(__alignof__(u64) == sizeof(u64) && (char)-1 > 0);
+
 	current = any_task();
-	assume(this_cpu < NR_CPUS);
+	assume(this_cpu < CONFIG_NR_CPUS);
 }
 
 /* A walk stays on one CPU, so a per-CPU variable is an ordinary one. */
@@ -52,6 +59,7 @@ static void make_kernel(void)
 #define preempt_enable_notrace()
 
 #undef smp_load_acquire
+/* A proof has one thread, so there is nothing to order. */
 #define smp_load_acquire(pointer)	(*(pointer))
 
 #define rcu_is_watching()		any_bool()
@@ -70,7 +78,7 @@ static void make_kernel(void)
 /* Taking the signature off an address may give any other. */
 #ifdef CONFIG_ARM64
 #undef xpaclri
-#define xpaclri(address)		any(unsigned long)
+#define xpaclri(...)			any(unsigned long)
 #endif
 
 /* This cannot fault, wherever it reads. */

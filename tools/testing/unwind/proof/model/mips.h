@@ -41,11 +41,11 @@ int analyse_prologue(unsigned long start, unsigned long end, int *ra_offset)
 	return any(int);
 }
 
-#define SCAN_STACK							\
-	changes(offset, *rule)						\
-	keeps(offset >= 0 && offset <= S16_MAX + sizeof(long))		\
-	keeps(same(*rule, __CPROVER_loop_entry(*rule)))			\
-	lowers(S16_MAX + sizeof(long) - offset)
+#define SCAN_STACK loop_contract(				\
+	changes(offset, *rule)					\
+	keeps(offset >= 0 && offset <= S16_MAX + sizeof(long))	\
+	keeps(same(*rule, __CPROVER_loop_entry(*rule)))		\
+	lowers(S16_MAX + sizeof(long) - offset))
 
 #include <arch/mips/kernel/unwind_cfi.c>
 #include <arch/mips/kernel/unwind_guess.c>

@@ -8,10 +8,10 @@
 static void make_probe(void)
 {
 #ifdef CONFIG_KPROBES
-	current_kprobe = any_bool() ? any_object(struct kprobe) : NULL;
+	current_kprobe = any_or_null(struct kprobe);
 #endif
 }
 
-#define is_kprobe_insn_slot(address)	any_bool()
+#define is_kprobe_insn_slot(...)	any_bool()
 
 #endif /* _PROOF_MODEL_PROBES_H */

@@ -20,9 +20,10 @@
 
 /* Any value of @type. CBMC tries all the values that a variable could start with. */
 #define any(type)		({ typeof(type) any_value; any_value; })
-#define any_bool()		(any(u8) != 0)
-#define scramble(lvalue)	((lvalue) = any(lvalue))
+#define any_bool()		(!any(u8))
 
+/* Give any value to a variable, or to some bytes. */
+#define scramble(lvalue)	((lvalue) = any(typeof(lvalue)))
 #define scramble_bytes(p, size)	__CPROVER_havoc_slice(p, size)
 
 #define same(a, b)		__CPROVER_equal(a, b)
@@ -33,16 +34,19 @@
 #define LARGEST_OBJECT		(~0UL >> 8)
 
 /* New objects, with any contents. */
-#define any_array(count, item)	((item *)__CPROVER_allocate((size_t)(count) * sizeof(item), 0))
-#define any_object(type)	((type *)__CPROVER_allocate(sizeof(type), 0))
+#define any_array(count, item)	((typeof(item) *)__CPROVER_allocate((count) * sizeof(item), 0))
+#define any_object(type)	((typeof(type) *)__CPROVER_allocate(sizeof(type), 0))
+#define any_or_null(type)	(any_bool() ? NULL : any_object(type))
 
 /*
  * The contract of a loop, which CBMC proves by induction. The loop changes only what is
- * listed, @invariant holds before every round, and every round makes @measure smaller.
+ * listed, and each @invariant holds before every round. Every round lowers a number, or a list of
+ * numbers of which the first counts most.
  */
+#define loop_contract(...)	__VA_ARGS__
 #define changes(...)		__CPROVER_assigns(__VA_ARGS__)
 #define keeps(invariant)	__CPROVER_loop_invariant(invariant)
-#define lowers(measure...)	__CPROVER_decreases(measure)
+#define lowers(...)		__CPROVER_decreases(__VA_ARGS__)
 
 #define same_object(p, q)	__CPROVER_same_object(p, q)
 #define offset_in_object(p)	((unsigned long)__CPROVER_POINTER_OFFSET(p))

@@ -28,7 +28,8 @@ static struct table {
 	u64 nr_items = (count);					\
 								\
 	assume(nr_items <= UNWIND_MAX_TABLE / sizeof(item));	\
-	any_array(nr_items, item);				\
+	assume(nr_items <= LARGEST_OBJECT / sizeof(item));	\
+	any_array((size_t)nr_items, item);			\
 })
 
 static void make_tables(void)

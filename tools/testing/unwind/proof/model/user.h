@@ -12,12 +12,17 @@ static struct pt_regs user_regs;
 static struct mm_struct user_mm;
 
 #undef task_pt_regs
-#define task_pt_regs(task)	(&user_regs)
+#define task_pt_regs(...)	(&user_regs)
 
 /* Speculation is not modelled. Without it, an index that is out of range becomes 0. */
+static unsigned long clamp_index(unsigned long index, unsigned long size)
+{
+	return index < size ? index : 0;
+}
+
 #undef array_index_nospec
 #undef barrier_nospec
-#define array_index_nospec(index, size)	((typeof(index))((index) < (size) ? (index) : 0))
+#define array_index_nospec(index, size)	((typeof(index))clamp_index(index, size))
 #define barrier_nospec()
 
 /*
@@ -50,10 +55,16 @@ static bool read_window(const void __user *from, size_t size)
 #define masked_user_access_begin(from)		open_window(from, sizeof(long))
 #define user_read_access_begin(from, size)	(any_bool() && (open_window(from, size), true))
 #define user_read_access_end()			(window.is_open = false)
-#define unsafe_get_user(value, from, label)	\
-	do { if (!read_window(from, sizeof(*(from)))) goto label; (value) = any(*(from)); } while (0)
+#define unsafe_get_user(value, from, label)			\
+	do {							\
+		__auto_type pointer = (from);			\
+								\
+		if (!read_window(pointer, sizeof(*pointer)))	\
+			goto label;				\
+		(value) = any(typeof(*pointer));		\
+	} while (0)
 
-#define test_tsk_thread_flag(task, flag)	any_bool()
+#define test_tsk_thread_flag(...)	any_bool()
 
 #if defined(CONFIG_X86)
 #include "x86_user.h"
@@ -63,15 +74,12 @@ static bool read_window(const void __user *from, size_t size)
 #include "mips_user.h"
 #endif
 
-static struct task_struct *any_user_task(void)
+static void make_user(void)
 {
-	struct task_struct *task = any_task();
-
 	make_kernel();
-	make_arch_task(task);
+	make_arch_task(current);
 	current->mm = &user_mm;
 	window.is_open = false;
-	return task;
 }
 
 #endif /* _PROOF_MODEL_USER_H */

@@ -4,7 +4,7 @@
 #include <asm/traps.h>
 
 #undef cpu_feature_enabled
-#define cpu_feature_enabled(feature)	any_bool()
+#define cpu_feature_enabled(...)	any_bool()
 
 #undef TASK_SIZE_MAX
 #define TASK_SIZE_MAX	((1UL << (any_bool() ? 56 : 47)) - PAGE_SIZE)
@@ -46,6 +46,6 @@ bool get_stack_info_noinstr(unsigned long *addr, struct task_struct *task, struc
 #ifdef CONFIG_DYNAMIC_FTRACE
 struct ftrace_ops *ftrace_ops_trampoline(unsigned long addr)
 {
-	return any_bool() ? any_object(struct ftrace_ops) : NULL;
+	return any_or_null(struct ftrace_ops);
 }
 #endif

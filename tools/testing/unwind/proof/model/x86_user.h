@@ -25,4 +25,10 @@ int memcmp(const void *a, const void *b, size_t size)
 
 static void make_arch_task(struct task_struct *task)
 {
+#ifdef CONFIG_UPROBES
+	struct uprobe_task *records = any_object(struct uprobe_task);
+
+	records->auprobe = any_or_null(struct arch_uprobe);
+	task->utask = any_bool() ? records : NULL;
+#endif
 }

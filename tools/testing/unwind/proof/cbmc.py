@@ -18,6 +18,18 @@ PROGRAMS = "goto-cc", "goto-instrument", "cbmc"
 # A proof is compiled with the flags that Kbuild has used for this object.
 OBJECT = Path("kernel/unwind/cfi/walk/step.o")
 ENTRY = "prove"
+GOTO = "proof.goto"
+
+OPTIONS = (
+    "--pointer-check", "--bounds-check", "--div-by-zero-check",
+    "--undefined-shift-check",
+    # The kernel is built with -fno-strict-overflow.
+    "--no-signed-overflow-check",
+    # A loop that may go on must fail the proof.
+    "--unwinding-assertions", "--no-self-loops-to-assumptions",
+    "--no-library", "--drop-unused-functions", "--slice-formula",
+    "--stop-on-fail",
+)
 
 
 class Error(Exception):
@@ -41,8 +53,7 @@ class Proof:
     edits: Sequence[Edit] = ()
     # No loop without a contract may go round so often. CBMC checks that.
     unwind: int = 33
-    options: Sequence[str] = ()
-    arch: str = ""
+    arch: str = ""      # if it is only for one
 
 
 class Build:
@@ -150,21 +161,17 @@ def run(build: Build, proof: Proof, folder: Path,
     pruned, stubbed = prune(text.read_text(), ENTRY)
     text.write_text(_without_enum(pruned))
 
-    call("goto-cc", *build.machine(), "--function", ENTRY, text,
-         "-o", "proof.goto")
+    call("goto-cc", *build.machine(), "--function", ENTRY, text, "-o", GOTO)
     # A variable with static storage may have any value, unless it is const.
     call("goto-instrument", "--nondet-static",
          *(word for name in stubbed
            for word in ("--replace-calls", f"{name}:{STUB}{name}")),
-         "proof.goto", "proof.goto")
+         GOTO, GOTO)
     if "__CPROVER_loop_invariant" in pruned:
+        # The second option lets a contract call functions, which only read.
         call("goto-instrument", "--apply-loop-contracts",
-             "--disable-loop-contracts-side-effect-check", "proof.goto",
-             "proof.goto")
-    log = call("cbmc", "proof.goto", "--unwind", str(proof.unwind),
-               "--unwinding-assertions", "--drop-unused-functions",
-               "--slice-formula", "--no-signed-overflow-check",
-               "--no-library", "--flush", "--stop-on-fail", "--verbosity", "8", *proof.options,
+             "--disable-loop-contracts-side-effect-check", GOTO, GOTO)
+    log = call("cbmc", GOTO, "--unwind", str(proof.unwind), *OPTIONS,
                allowed=(0, 10))
 
     failures = [" ".join(found.replace(f"{copy}/", "").split()) for found
