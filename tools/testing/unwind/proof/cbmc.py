@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dialect import without_bare_tags, without_enum
 from prune import STUB, prune
 
 HERE = Path(__file__).resolve().parent
@@ -137,15 +138,6 @@ def _copy_sources(build: Build, to: Path, edits: Sequence[Edit]) -> None:
         copy.write_text(text.replace(edit.old, edit.new))
 
 
-def _without_enum(text: str) -> str:
-    """CBMC 6.6 crashes on `a ?: b` of an enum. This is GCC's type for it."""
-    text, count = re.subn(r"\benum unwind_verdict\b(?! {)", "unsigned int",
-                          text)
-    if not count:
-        raise Error("there is no enum unwind_verdict to replace")
-    return text
-
-
 def run(build: Build, proof: Proof, folder: Path,
         bug: Edit | None = None) -> Result:
     """Work in `folder`, which is emptied first."""
@@ -159,7 +151,11 @@ def run(build: Build, proof: Proof, folder: Path,
          *build.compiler[first:], f"-I{build.source}", "-w", "-E",
          HERE / f"{proof.name}.c", "-o", text, cwd=build.folder)
     pruned, stubbed = prune(text.read_text(), ENTRY)
-    text.write_text(_without_enum(pruned))
+    plain = without_enum(pruned)
+    if plain == pruned:
+        raise Error("there is no enum unwind_verdict to replace")
+    text.write_text(without_bare_tags(plain)
+                    if "-fms-extensions" in build.compiler else plain)
 
     call("goto-cc", *build.machine(), "--function", ENTRY, text, "-o", GOTO)
     # A variable with static storage may have any value, unless it is const.

@@ -46,6 +46,8 @@ void prove(void)
 
 	if (any_bool()) {
 		ustack_undo_return_probe(&walk, any(unsigned long));
+	} else if (any_bool()) {
+		ustack_doubt_if_in_probe(&walk, any(unsigned long));
 	} else {
 		ustack_undo_probes(&walk, any_bool());
 		old.trampoline = walk.trampoline;

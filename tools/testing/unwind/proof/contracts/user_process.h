@@ -28,6 +28,11 @@ bool ustack_undo_return_probe(struct ustack_walk *walk, unsigned long slack)
 	any_user_step(walk);
 	return any_bool();
 }
+
+void ustack_doubt_if_in_probe(struct ustack_walk *walk, unsigned long pc)
+{
+	any_user_step(walk);
+}
 #endif
 
 #endif /* _PROOF_CONTRACTS_USER_PROCESS_H */

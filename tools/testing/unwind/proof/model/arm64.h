@@ -30,13 +30,6 @@ static void make_arch_stacks(void)
 #endif
 }
 
-/* This cannot fault, wherever it reads. */
-int aarch64_insn_read(void *addr, u32 *insn)
-{
-	scramble(*insn);
-	return any(int);
-}
-
 /* These two have a BUG() for any other instruction. */
 s32 aarch64_insn_adrp_get_offset(u32 insn)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The architectures write __ffs() in assembly. */
-#ifndef _PROOF_BITOPS_H
-#define _PROOF_BITOPS_H
+#ifndef _PROOF_MODEL_BITOPS_H
+#define _PROOF_MODEL_BITOPS_H
 
 #include <linux/bitops.h>
 
@@ -14,4 +14,4 @@ static unsigned long lowest_bit(unsigned long word)
 #undef __ffs
 #define __ffs(word)	lowest_bit(word)
 
-#endif /* _PROOF_BITOPS_H */
+#endif /* _PROOF_MODEL_BITOPS_H */

@@ -66,14 +66,8 @@ static void make_kernel(void)
 #define ct_nmi_enter()
 #define ct_nmi_exit()
 
-/* Every copy has a constant size. */
 #undef memcpy
-#define memcpy(to, from, size) ({		\
-	struct bytes { u8 bytes[size]; };	\
-						\
-	*(struct bytes *)(to) = *(const struct bytes *)(from);	\
-})
-#define __builtin_memcpy	memcpy
+#define memcpy				__builtin_memcpy
 
 /* Taking the signature off an address may give any other. */
 #ifdef CONFIG_ARM64

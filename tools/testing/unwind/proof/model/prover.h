@@ -13,6 +13,13 @@
 /* x86 puts per-CPU variables into an address space of their own. */
 #define __seg_gs
 
+/* Every copy that a proof gets to has a constant size. */
+#define __builtin_memcpy(to, from, size) ({			\
+	struct bytes { u8 bytes[size]; };			\
+								\
+	*(struct bytes *)(to) = *(const struct bytes *)(from);	\
+})
+
 /* The proof fails unless @condition holds in every run that gets here. */
 #define check(condition)	__CPROVER_assert(condition, #condition)
 /* Consider only the runs in which @condition holds. */

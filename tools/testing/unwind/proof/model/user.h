@@ -7,6 +7,7 @@
 
 #include <linux/nospec.h>
 #include <linux/ustack.h>
+#include <linux/ustack_arch.h>
 
 static struct pt_regs user_regs;
 static struct mm_struct user_mm;
@@ -66,6 +67,9 @@ static bool read_window(const void __user *from, size_t size)
 
 #define test_tsk_thread_flag(...)	any_bool()
 
+/* If the architecture has this, it takes the place of the weak one. */
+#define ustack_arch_in_probe	stub_ustack_arch_in_probe
+
 #if defined(CONFIG_X86)
 #include "x86_user.h"
 #elif defined(CONFIG_ARM64)
@@ -73,6 +77,8 @@ static bool read_window(const void __user *from, size_t size)
 #elif defined(CONFIG_MIPS)
 #include "mips_user.h"
 #endif
+
+#undef ustack_arch_in_probe
 
 static void make_user(void)
 {
