@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,6 +142,7 @@ def _copy_sources(build: Build, to: Path, edits: Sequence[Edit]) -> None:
 def run(build: Build, proof: Proof, folder: Path,
         bug: Edit | None = None) -> Result:
     """Work in `folder`, which is emptied first."""
+    start = time.thread_time()
     shutil.rmtree(folder, ignore_errors=True)
     copy, text = folder / "linux", folder / "proof.i"
     _copy_sources(build, copy, [*([bug] if bug else []), *proof.edits])
@@ -175,4 +177,4 @@ def run(build: Build, proof: Proof, folder: Path,
     verdict = "FAILED" if failures else "SUCCESSFUL"
     if not log.rstrip().endswith(f"VERIFICATION {verdict}"):
         raise Error(f"cbmc gave no verdict:\n{_tail(log)}")
-    return Result(failures, call.seconds)
+    return Result(failures, call.seconds + time.thread_time() - start)
