@@ -20,8 +20,6 @@ TARGETS = "x86_64", "arm64", "mips", "mips64el"
 SCRIPT = "tools/testing/unwind/proof/prove.py"
 # The script takes its compiler's flags from the build of this object.
 OBJECT = "kernel/unwind/cfi/walk/step.o"
-# In seconds. A change to the sources can make a proof too hard to finish.
-LIMIT = 3600
 
 
 @shared.once
@@ -29,7 +27,7 @@ def _programs() -> Path:
     """A folder for PATH, in which CBMC's programs run with their libraries."""
     folder = CACHE / "prover/bin"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in "goto-cc", "goto-instrument", "cbmc":
+    for name in "goto-cc", "goto-instrument", "cbmc", "kissat":
         command = shlex.join(map(str, trixie.command(name, "prover")))
         (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         (folder / name).chmod(0o755)
@@ -55,8 +53,7 @@ def report(targets: list[Target], *options: str) -> str:
                             *builds],
                 shared.own(tree.workspace() / "proof.log"),
                 env={**BUILD_ENV, "PYTHONDONTWRITEBYTECODE": "1",
-                     "PATH": f"{_programs()}:{os.environ['PATH']}"},
-                limit=LIMIT)
+                     "PATH": f"{_programs()}:{os.environ['PATH']}"})
 
 
 def run(targets: list[Target]) -> None:

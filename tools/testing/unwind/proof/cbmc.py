@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run one proof: copy and edit the sources, compile them, and ask CBMC."""
 
+import contextlib
 import os
 import re
+import resource
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
@@ -15,12 +18,14 @@ from dialect import without_bare_tags, without_enum
 from prune import STUB, prune
 
 HERE = Path(__file__).resolve().parent
-PROGRAMS = "goto-cc", "goto-instrument", "cbmc"
+PROGRAMS = "goto-cc", "goto-instrument", "cbmc", "kissat"
 
 # A proof is compiled with the flags that Kbuild has used for this object.
 OBJECT = Path("kernel/unwind/cfi/walk/step.o")
 ENTRY = "prove"
 GOTO = "proof.goto"
+# A change to the sources can make a proof too hard. This is CPU time.
+MAX_SECONDS = 300
 
 OPTIONS = (
     "--pointer-check", "--bounds-check", "--div-by-zero-check",
@@ -32,10 +37,16 @@ OPTIONS = (
     "--no-library", "--drop-unused-functions", "--slice-formula",
     "--stop-on-fail",
 )
+# Those of cbmc for a proof that has passed, and for one that has failed.
+STATUSES = 0, 10
 
 
 class Error(Exception):
     """The proof has neither passed nor failed."""
+
+
+class _TooSlow(Error):
+    pass
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,9 @@ class Proof:
     edits: Sequence[Edit] = ()
     # No loop without a contract may go round so often. CBMC checks that.
     unwind: int = 33
+    # CBMC's own SAT solver is mostly the faster, but can lose its way where
+    # Kissat does not. After so many seconds, Kissat has a try.
+    patience: int = 20
     arch: str = ""      # if it is only for one
 
 
@@ -76,8 +90,10 @@ class Build:
 
         config = (self.folder / ".config").read_text()
         self.options = set(re.findall(r"^CONFIG_(\w+)=y", config, re.M))
-        self.arch = next(arch.lower() for arch in ("X86", "ARM64", "MIPS")
-                         if arch in self.options)
+        known = self.options & {"X86", "ARM64", "MIPS"}
+        if not known:
+            raise Error(f"there is no model of the architecture of {folder}")
+        self.arch = known.pop().lower()
 
     def machine(self) -> list[str]:
         """What goto-cc has to know about the CPU."""
@@ -103,7 +119,8 @@ class _Run:
         self.seconds = 0.0
 
     def __call__(self, *command: str | Path, cwd: Path | None = None,
-                 allowed: tuple[int, ...] = (0,)) -> str:
+                 allowed: tuple[int, ...] = (0,),
+                 limit: int = MAX_SECONDS) -> str:
         """Run a program, add up its time, and return its output."""
         log = self.folder / f"{Path(command[0]).name}.log"
         with log.open("w") as out:
@@ -111,13 +128,19 @@ class _Run:
                 command, cwd=cwd or self.folder, stdout=out, stderr=out,
                 stdin=subprocess.DEVNULL,
                 env={**os.environ, "TMPDIR": str(self.folder)})
+        # A limit that is lower already cannot be raised.
+        with contextlib.suppress(PermissionError):
+            resource.prlimit(child.pid, resource.RLIMIT_CPU, (limit, limit))
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        self.seconds += usage.ru_utime + usage.ru_stime
+        seconds = usage.ru_utime + usage.ru_stime
+        self.seconds += seconds
         text = log.read_text(errors="replace")
+        if child.returncode == -signal.SIGKILL and seconds > limit - 1:
+            raise _TooSlow(f"{command[0]} was stopped after {limit} s")
         if child.returncode not in allowed:
-            raise Error(f"{command[0]} ended with status {child.returncode}:"
-                        f"\n{_tail(text)}")
+            raise Error(f"{command[0]} ended with status {child.returncode} "
+                        f"after {seconds:.0f} s:\n{_tail(text)}")
         return text
 
 
@@ -169,8 +192,11 @@ def run(build: Build, proof: Proof, folder: Path,
         # The second option lets a contract call functions, which only read.
         call("goto-instrument", "--apply-loop-contracts",
              "--disable-loop-contracts-side-effect-check", GOTO, GOTO)
-    log = call("cbmc", GOTO, "--unwind", str(proof.unwind), *OPTIONS,
-               allowed=(0, 10))
+    cbmc = "cbmc", GOTO, "--unwind", str(proof.unwind), *OPTIONS
+    try:
+        log = call(*cbmc, allowed=STATUSES, limit=proof.patience)
+    except _TooSlow:
+        log = call(*cbmc, "--external-sat-solver", "kissat", allowed=STATUSES)
 
     failures = [" ".join(found.replace(f"{copy}/", "").split()) for found
                 in re.findall(r"^Violated property:\n(.*\n.*)", log, re.M)]

@@ -6,16 +6,18 @@
 
 #include <kernel/unwind/cfi/text/jit.h>
 
+/* Are @row and those after it @nr of the rows of @code? */
 static bool are_rows(const struct unwind_jit_code *code, const struct unwind_jit_row *row, u32 nr)
 {
-	return same_object(row, code) &&
-	       offset_in_object(row) >= offset_in_object(code->rows) &&
-	       offset_in_object(row) <= offset_in_object(&code->rows[code->nr_rows - nr]);
+	unsigned long bytes = offset_in_object(row) - offset_in_object(code->rows);
+
+	return same_object(row, code) && bytes % sizeof(*row) == 0 &&
+	       bytes / sizeof(*row) + (u64)nr <= code->nr_rows;
 }
 
-#define HALVE_ROWS loop_contract(						\
-	changes(row, nr)							\
-	keeps(nr >= 1 && nr <= code->nr_rows && are_rows(code, row, nr))	\
+#define HALVE_ROWS loop_contract(			\
+	changes(row, nr)				\
+	keeps(nr >= 1 && are_rows(code, row, nr))	\
 	lowers(nr))
 
 #include <kernel/unwind/cfi/text/jit_index.c>
@@ -32,5 +34,5 @@ void prove(void)
 	assume(code->nr_rows == nr_rows);
 
 	row = row_at(code, any(u32));
-	check(readable(row, sizeof(*row)));
+	check(are_rows(code, row, 1));
 }

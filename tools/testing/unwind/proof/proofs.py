@@ -29,7 +29,7 @@ def loop(file: str, head: str, contract: str, arch: str = "") -> Edit:
 
 
 TABLES = [
-    Proof("table_check",
+    Proof("table_check", patience=200,
           edits=[loop(LOOKUP, "i++, text++)", "EACH_TEXT")],
           bugs=[Edit(LOOKUP, "block_shift) + 2ULL", "block_shift) + 1ULL")]),
     Proof("table_region",
@@ -59,7 +59,10 @@ TEXT = [
           edits=[loop(JIT, "index, pc >> GRANULE_SHIFT)", "EACH_SLOT")],
           bugs=[Edit(JIT, "i = (i + 1) &", "i = (i + 2) &")]),
     Proof("generated_row",
-          edits=[loop(JIT, "nr -= nr / 2)", "HALVE_ROWS")],
+          # CBMC is slow to reason about multiples of any other size.
+          edits=[Edit(CFI + "text/jit.h", "struct unwind_jit_row {",
+                      "struct __aligned(128) unwind_jit_row {"),
+                 loop(JIT, "nr -= nr / 2)", "HALVE_ROWS")],
           bugs=[Edit(JIT, "code->nr_rows > 2", "code->nr_rows > 1")]),
 ]
 

@@ -8,6 +8,7 @@ See Documentation/core-api/unwind/proof.rst.
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -51,9 +52,10 @@ def _jobs(builds: list[cbmc.Build], names: list[str],
         raise cbmc.Error(f"there is no proof called {min(unknown)}")
     jobs = []
     for build in builds:
-        if "STACK_UNWIND_USER" not in build.options and not names:
-            raise cbmc.Error(f"{build.folder} lacks "
-                             "CONFIG_STACK_UNWIND_USER; name the proofs")
+        lacks = {"STACK_UNWIND_USER", "UPROBES"} - build.options
+        if lacks and not names:
+            raise cbmc.Error(f"some proofs need CONFIG_{min(lacks)}, which "
+                             f"{build.folder} lacks; name the others with -p")
         for proof in PROOFS:
             if (names and proof.name not in names
                     or proof.arch not in ("", build.arch)):
@@ -79,7 +81,7 @@ def _run_all(jobs: list[Job], work: Path, nr_threads: int, keep: bool) -> bool:
             shutil.rmtree(folder, ignore_errors=True)
         return result
 
-    nr_good, total = 0, 0.0
+    failed, total = [], 0.0
     print(f"TAP version 13\n1..{len(jobs)}", flush=True)
     pool = ThreadPoolExecutor(nr_threads)
     try:
@@ -89,12 +91,16 @@ def _run_all(jobs: list[Job], work: Path, nr_threads: int, keep: bool) -> bool:
                 print(f"# {line}")
             print(f"{'ok' if good else 'not ok'} {nth + 1} {jobs[nth].name} "
                   f"# {seconds:.1f} s", flush=True)
-            nr_good += good
+            if not good:
+                failed.append(jobs[nth].name)
             total += seconds
     finally:
         pool.shutdown(cancel_futures=True)
-    print(f"# {nr_good} of {len(jobs)} ok, in {total:.0f} s of CPU time")
-    return nr_good == len(jobs)
+    for name in failed:
+        print(f"# failed: {name}")
+    print(f"# {len(jobs) - len(failed)} of {len(jobs)} ok, in {total:.0f} s "
+          "of CPU time")
+    return not failed
 
 
 def main() -> bool:
@@ -123,7 +129,11 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
+    # Remove the scratch files, as on Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(not main())
     except (cbmc.Error, OSError) as failure:
         sys.exit(f"error: {failure}")
+    except KeyboardInterrupt:
+        sys.exit("interrupted")

@@ -19,7 +19,10 @@ static void make_entries(void)
 	entries = any_array(nr_entries, unsigned long);
 }
 
-/* @next is where the next PC goes, which follow_calls() does not keep in @sink. */
+/*
+ * The sink has no array, or is skipping PCs before it fills the array, or is filling it.
+ * @next is where the next PC goes, which follow_calls() does not keep in @sink.
+ */
 static bool can_put_at(const struct unwind_sink *sink, const unsigned long *next)
 {
 	if (sink->consume && sink->consume != any_consumer)

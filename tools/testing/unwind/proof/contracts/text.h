@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From an address to its table or its rule, as text.c and generated.c prove it. */
+/* From an address to its table or its rule, as text.c proves it. */
 #ifndef _PROOF_CONTRACTS_TEXT_H
 #define _PROOF_CONTRACTS_TEXT_H
 

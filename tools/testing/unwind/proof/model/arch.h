@@ -6,7 +6,7 @@
 #include "../contracts/frame.h"
 #include "probes.h"
 
-/* The kernel's record of a stack is true, or is NULL. */
+/* The kernel's record of a stack is true, or is NULL. Only find_stack.c needs to know that. */
 static void assume_stack(unsigned long low, unsigned long size)
 {
 	assume(!low || (low < low + size && is_stack((struct unwind_stack){ low, low + size })));

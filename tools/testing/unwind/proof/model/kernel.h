@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tasks and the CPU that a walk runs on. */
+/* The tasks, the CPU that a walk runs on, and the helpers that all architectures have. */
 #ifndef _PROOF_MODEL_KERNEL_H
 #define _PROOF_MODEL_KERNEL_H
 
@@ -62,6 +62,7 @@ static void make_kernel(void)
 /* A proof has one thread, so there is nothing to order. */
 #define smp_load_acquire(pointer)	(*(pointer))
 
+/* Nothing is freed during a proof, so RCU has nothing to do. */
 #define rcu_is_watching()		any_bool()
 #define ct_nmi_enter()
 #define ct_nmi_exit()

@@ -3,7 +3,10 @@
 #include <linux/kallsyms.h>
 #include <asm/inst.h>
 
-/* As off_stack, but for the kernel's text, which the guesses read with plain loads. */
+/*
+ * An address whose word is not text. It may be any such address, so if the guesses never read
+ * this one, they read none of them.
+ */
 static unsigned long off_text;
 
 int __kernel_text_address(unsigned long addr)

@@ -17,6 +17,7 @@ static unsigned long int3_start, int3_end;
 #include <arch/x86/kernel/unwind_cfi.c>
 #include <arch/x86/kernel/unwind_cfi_thunks.c>
 
+/* get_stack_info_noinstr() knows the others. */
 static void make_arch_stacks(void)
 {
 }
