@@ -13,7 +13,7 @@ from .process import Command, output
 from .settings import CACHE
 
 # Each folder in the cache is downloaded when one of its programs is needed.
-PACKAGES = {"trixie": ("python3-drgn", "crash"), "prover": ("cbmc",),
+PACKAGES = {"trixie": ("python3-drgn", "crash"), "prover": ("cbmc", "kissat"),
             "gcc": ("gcc-aarch64-linux-gnu",), "sparse": ("sparse",)}
 # Mainline needs a sparse that is newer still.
 SUITES = {"sparse": "forky"}
