@@ -136,11 +136,11 @@ class _Run:
         seconds = usage.ru_utime + usage.ru_stime
         self.seconds += seconds
         text = log.read_text(errors="replace")
-        if child.returncode == -signal.SIGKILL and seconds > limit - 1:
-            raise _TooSlow(f"{command[0]} was stopped after {limit} s")
+        if child.returncode == -signal.SIGKILL:
+            raise _TooSlow(f"{command[0]} was killed after {seconds:.0f} s")
         if child.returncode not in allowed:
-            raise Error(f"{command[0]} ended with status {child.returncode} "
-                        f"after {seconds:.0f} s:\n{_tail(text)}")
+            raise Error(f"{command[0]} ended with status {child.returncode}:"
+                        f"\n{_tail(text)}")
         return text
 
 
