@@ -55,7 +55,7 @@ def series(repo: Path, out: Path, sign_off: bool = False) -> list[Path]:
                 patchset.cover_letter(CHECKOUT, part), out / part, flags)
     files = _format(repo, whole, len(patches), patchset.cover_letter(CHECKOUT),
                     out, flags)
-    files[0].write_text(re.sub(r"^From: .*<", f"From: {SKIPPED_BY_AM} <",
+    files[0].write_text(re.sub(r"^From: [^<]*", f"From: {SKIPPED_BY_AM} ",
                                files[0].read_text(), count=1, flags=re.M))
     return files
 

@@ -256,7 +256,7 @@ static bool needs_job(const struct ustack_file *file, const struct ustack_owner 
 
 /* See to it that @file, which @vma maps, gets its table. */
 void ustack_request_table(struct ustack_request *req, struct ustack_file *file,
-			struct vm_area_struct *vma)
+			  struct vm_area_struct *vma)
 {
 	bool own = vma->vm_start <= req->last && vma->vm_end > req->first;
 	struct job *job;

@@ -22,7 +22,7 @@ bool ustack_init_request(struct ustack_request *req, struct task_struct *task,
 			 struct mm_struct *mm);
 void ustack_free_request(struct ustack_request *req);
 void ustack_request_table(struct ustack_request *req, struct ustack_file *file,
-			struct vm_area_struct *vma);
+			  struct vm_area_struct *vma);
 void ustack_run_own_jobs(struct ustack_request *req);
 void ustack_await_table(const struct ustack_file *file, unsigned long deadline);
 int ustack_init_workers(void);
