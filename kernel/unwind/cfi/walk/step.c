@@ -195,24 +195,22 @@ static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
  * A wild PC most likely comes of a call through a bad pointer, so the callee has done nothing
  * yet. This is a guess, as a return to a bad address looks the same.
  */
-static bool try_entry_rule(struct step *s, enum unwind_verdict why)
+static bool use_entry_rule(struct step *s, enum unwind_verdict why)
 {
 	if (why != UNWIND_WILD_PC || !s->frame->exact)
 		return false;
 	s->rule = unwind_arch_entry_rule;
-	return !apply(s);
+	return true;
 }
 
-/* Step as the architecture would without CFI. If it cannot, follow an unverified rule. */
-static bool try_fallback(struct step *s, enum unwind_verdict why)
+/* Take the architecture's rule for code without CFI. If it has none, keep an unverified one. */
+static bool use_fallback(struct step *s, enum unwind_verdict why)
 {
 	const struct unwind_rule *rule = unwind_arch_fallback(s->frame, why, &s->rule);
 
-	if (!rule && why != UNWIND_UNVERIFIED)
-		return false;
 	if (rule && rule != &s->rule)
 		s->rule = *rule;
-	return !apply(s);
+	return rule || why == UNWIND_UNVERIFIED;
 }
 
 /* Move to the caller, or end the walk. */
@@ -229,7 +227,7 @@ void unwind_cfi_checked_step(struct unwind_frame_info *frame)
 		return;
 	unwind_set_verdict(frame, why);
 
-	if (try_entry_rule(&s, why) || try_fallback(&s, why))
+	if ((use_entry_rule(&s, why) && !apply(&s)) || (use_fallback(&s, why) && !apply(&s)))
 		frame->nr_fallbacks++;
 	else
 		frame->done = true;
