@@ -31,7 +31,8 @@ def our_objects(kernel):
 
 
 def exceptions(name):
-    return set(re.findall(r"^(\w\S+) +(\w+)$",
+    """A line has a file, a type of message, and perhaps its only base."""
+    return set(re.findall(rf"^(\w\S+) +(\w+)(?: {tree.base()})?$",
                           (HARNESS / "tests" / name).read_text(), re.M))
 
 

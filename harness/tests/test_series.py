@@ -49,14 +49,17 @@ def test_extra_warnings(kernel):
 def test_sphinx(linux, tmp_path):
     log = step("Running Sphinx",
                ["make", f"O={tmp_path}", "SPHINXBUILD=/usr/bin/sphinx-build",
-                "SPHINXDIRS=core-api/unwind", "htmldocs"],
+                "SPHINXDIRS=core-api/unwind tools", "htmldocs"],
                tmp_path / "log", linux)
-    assert not re.findall(r".*/unwind\S*: (?:WARNING|ERROR|CRITICAL).*", log)
+    assert not re.findall(
+        r".*/(?:unwind|stackfold)\S*: (?:WARNING|ERROR|CRITICAL).*", log)
 
-    pages = tmp_path / "Documentation/output/core-api/unwind"
+    pages = tmp_path / "Documentation/output"
     for page in our_files(".rst"):
-        assert (pages / f"{page.stem}.html").exists()
-    assert "unwind_init_blocked" in (pages / "interface.html").read_text()
+        name = page.relative_to(CHECKOUT / "Documentation")
+        assert (pages / name.with_suffix(".html")).exists()
+    assert "unwind_init_blocked" in (
+        pages / "core-api/unwind/interface.html").read_text()
     assert "unwind/index\n" in (
         linux / "Documentation/core-api/index.rst").read_text()
 
