@@ -35,6 +35,9 @@ def test_the_kernels_selftests(kernel, linux, tmp_path):
     output([f"{kernel.target.cross}gcc", "-static", "-o",
             "test_klp-call_getpid", "test_klp-call_getpid.c"], folder)
 
+    # Mainline has this script, and only x86 has the feature that it tests.
+    if "CONFIG_KPROBES_ON_FTRACE" not in kernel.options:
+        (folder / "test-kprobe.sh").unlink(missing_ok=True)
     scripts = sorted(file.name for file in folder.glob("test-*.sh"))
     commands = [f"bash cd /livepatch; KDIR=/ ./{name}" for name in scripts]
     console = qemu.boot(kernel, "klp-selftests", commands,
@@ -44,7 +47,8 @@ def test_the_kernels_selftests(kernel, linux, tmp_path):
     assert len(scripts) >= 7
     for name, command in zip(scripts, commands):
         lines = traces.guest_lines(console.after(command))
-        cases = (folder / name).read_text().count("\nstart_test ")
+        cases = len(re.findall(r"^\s*start_test ",
+                               (folder / name).read_text(), re.M))
         assert len(lines) == cases > 0, lines
         assert all(re.fullmatch(r"TEST: .* \.\.\. ok", line) for line in lines)
     assert not re.search("SKIP|WARNING:|BUG:", console.text)
