@@ -109,6 +109,7 @@ test | test-all)
 		need python3-yaml /usr/lib/python3/dist-packages/yaml
 		need valgrind valgrind
 		need patchutils recountdiff
+		need gawk gawk
 		need libxxhash-dev /usr/include/xxhash.h
 		need libclang-rt-19-dev /usr/lib/llvm-19/lib/clang/19/lib/linux
 		# A 64-bit MIPS kernel also runs o32 and n32 programs.
