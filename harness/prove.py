@@ -2,7 +2,6 @@
 """make prove: the series' proofs, run with Debian 13's CBMC."""
 
 import os
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -26,11 +25,8 @@ OBJECT = "kernel/unwind/cfi/walk/step.o"
 def _programs() -> Path:
     """A folder for PATH, in which CBMC's programs run with their libraries."""
     folder = CACHE / "prover/bin"
-    folder.mkdir(parents=True, exist_ok=True)
     for name in "goto-cc", "goto-instrument", "cbmc", "kissat":
-        command = shlex.join(map(str, trixie.command(name, "prover")))
-        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        (folder / name).chmod(0o755)
+        trixie.write_script(folder / name, trixie.command(name, "prover"))
     return folder
 
 

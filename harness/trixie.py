@@ -44,13 +44,18 @@ def command(program: str, folder: str = "trixie") -> Command:
             f"{libraries}:{usr}/lib", usr / "bin" / program]
 
 
+def write_script(script: Path, words: Command) -> None:
+    """Make a program that runs `words`, with its own arguments after them."""
+    text = f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n'
+    # To ccache, a file with another time is another compiler.
+    if not script.exists() or script.read_text() != text:
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(text)
+        script.chmod(0o755)
+
+
 def install_arm64_gcc() -> None:
     """Make ARM64_GCC, which runs cc1 and the assembler by the same loader."""
-    *_, loader, option, path, gcc = map(str, command(ARM64_GCC.name, "gcc"))
-    words = [loader, option, path, gcc,
-             "-wrapper", f"{loader},{option},{path}"]
-    script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
-    # To ccache, a file with another time is another compiler.
-    if not ARM64_GCC.exists() or ARM64_GCC.read_text() != script:
-        ARM64_GCC.write_text(script)
-        ARM64_GCC.chmod(0o755)
+    *_, loader, option, path, gcc = command(ARM64_GCC.name, "gcc")
+    write_script(ARM64_GCC, [loader, option, path, gcc,
+                             "-wrapper", f"{loader},{option},{path}"])

@@ -27,6 +27,10 @@ FRAME = {
 MODINFO = '.section .modinfo, "a"; .asciz "license=GPL"\n'
 
 STP = "stp x29, x30, [sp, #-16]!; cfi_push_record 16"
+# A frame whose CFA is based on x29, and GCC's way to leave it.
+BASED = f"{STP}; mov x29, sp; cfi_use_fp"
+SHADOWED = f"str x30, [x18], #8; {BASED}"
+LATE = "add sp, sp, #16; cfi_pop_record"
 PUSH = ("PTR_ADDIU sp, -16; .cfi_def_cfa_offset 16; LONG_S ra, 8(sp);"
         ".cfi_offset 31, -8; nop")
 POPPED = ".cfi_def_cfa_offset 0; .cfi_restore 31"
@@ -121,6 +125,14 @@ BODIES = {
         f"cbz x0, 1f; {STP}; brk #1; cfi_pop_record; 1: nop": None,
         f"cbz x0, 1f; {STP}; bl elsewhere; cfi_pop_record; 1: nop": SP,
         "frame_push 0; bl elsewhere; mov x29, x0; frame_pop": SP,
+        # The CFA is based on x29 for too long. Only GCC's fault is mended.
+        f"{SHADOWED}; ldr x29, [sp]; nop; {LATE}": None,
+        f"{SHADOWED}; sub sp, sp, #32; ldr x29, [sp, #32]; add sp, sp, #32;"
+        f"{LATE}": None,
+        f"{BASED}; ldr x29, [sp]; {LATE}": SP,
+        f"{SHADOWED}; ldr x29, [sp]; b 1f; 1: {LATE}": SP,
+        f"{SHADOWED}; sub sp, sp, x0; ldr x29, [x29]; {LATE}": SP,
+        f"{SHADOWED}; ldr x29, [sp]; str x0, [sp]; {LATE}": FP,
         # Paths that no branch shows.
         "br x0; nop; add x0, x0, #1": None,
         "br x0; sub sp, sp, #16": SP,

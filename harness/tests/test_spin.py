@@ -13,7 +13,8 @@ from ..settings import HARNESS
 
 SPIN = "write /sys/module/spin/parameters/spin"
 KINDS = {"x86_64": ["frame", "filter", "thunk"],
-         "arm64": ["frame", "filter", "own-cfi", "aside", "plt", "false-plt"],
+         "arm64": ["frame", "filter", "own-cfi", "gcc-epilogue", "aside",
+                   "plt", "false-plt"],
          "mips": ["frame", "filter", "aside"]}
 
 
@@ -92,6 +93,12 @@ def test_assembly_with_its_own_cfi(console):
     found = shares(console, "own-cfi")
     assert found["right"] == found["reliable"] == 1
     assert found["by_records"] == 0
+
+
+@pytest.mark.arch("arm64")
+def test_an_epilogue_whose_cfi_the_build_has_mended(console):
+    found = shares(console, "gcc-epilogue")
+    assert found["right"] == found["reliable"] == 1
 
 
 @pytest.mark.arch("arm64", "mips")

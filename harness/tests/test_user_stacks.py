@@ -7,7 +7,7 @@ import re
 import pytest
 
 from . import failslab, traces
-from .. import elf, qemu
+from .. import bases, elf, qemu
 from ..process import output
 from ..qemu import TRACING, USER_STATS
 from ..user import programs
@@ -80,11 +80,11 @@ def file_offsets(program):
             for address, name in elf.symbols(program)]
 
 
-def probes(folder):
+def probes(folder, functions=PROBED, kinds="pr"):
     offsets = {name: at for at, name in file_offsets(folder / "scenarios")}
     return [*(f"append {TRACING}/uprobe_events {kind}:{kind}_{name} "
               f"/{folder.name}/scenarios:{offsets[name]:#x}"
-              for name in PROBED for kind in "pr"),
+              for name in functions for kind in kinds),
             f"write {TRACING}/events/uprobes/enable 1"]
 
 
@@ -154,6 +154,16 @@ def test_under_uprobes(kernel, consoles):
     hits = dict(re.findall(r"([pr]_\w+) +(\d+)$", consoles["probed"].text,
                            re.M))
     assert len(hits) == 2 * len(PROBED) and "0" not in hits.values(), hits
+
+
+@pytest.mark.arch("x86_64")
+@pytest.mark.base(bases.MAINLINE)
+def test_within_an_optimized_uprobe(kernel, folder):
+    """SP has moved there, and the program's CFI does not know."""
+    console = qemu.boot(kernel, "user-optimized",
+                        [*probes(folder, ["long_nop"], "p"),
+                         run(folder, "optimized_probe")], [folder])
+    assert stacks(console)["optimized_probe"].startswith("changing: long_nop")
 
 
 @pytest.mark.slow

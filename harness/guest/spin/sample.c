@@ -12,6 +12,7 @@
 
 void spin_with_a_frame(void);
 void spin_with_own_cfi(void);
+void spin_in_gcc_epilogue(void);
 void spin_in_plt(void);
 void spin_in_false_plt(void);
 void spin_nowhere(void);
@@ -206,6 +207,8 @@ static int spin(const char *name, const struct kernel_param *kp)
 #ifdef CONFIG_ARM64
 	else if (sysfs_streq(name, "own-cfi"))
 		sample(name, spin_with_own_cfi, in_module);
+	else if (sysfs_streq(name, "gcc-epilogue"))
+		sample(name, spin_in_gcc_epilogue, in_module);
 	else if (sysfs_streq(name, "plt"))
 		sample(name, spin_in_plt, in_plt);
 	else if (sysfs_streq(name, "false-plt"))

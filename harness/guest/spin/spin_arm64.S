@@ -28,6 +28,30 @@ SYM_FUNC_START(spin_with_own_cfi)
 	.cfi_endproc
 SYM_FUNC_END(spin_with_own_cfi)
 
+/* As GCC has it with the shadow call stack. The CFI is false from the first nop to the add. */
+SYM_FUNC_START(spin_in_gcc_epilogue)
+	.cfi_startproc
+	sub	sp, sp, #80
+	.cfi_def_cfa_offset 80
+	str	x30, [x18], #8
+	stp	x29, x30, [sp, #32]
+	.cfi_offset 29, -48
+	.cfi_offset 30, -40
+	add	x29, sp, #32
+	.cfi_def_cfa 29, 48
+	ldr	x29, [sp, #32]
+	.rept	200
+	nop
+	.endr
+	add	sp, sp, #80
+	.cfi_restore 29
+	.cfi_def_cfa 31, 0
+	ldr	x30, [x18, #-8]!
+	.cfi_restore 30
+	ret
+	.cfi_endproc
+SYM_FUNC_END(spin_in_gcc_epilogue)
+
 /* The rest only has to assemble. */
 	.cfi_startproc
 SYM_FUNC_START(own_cfi_around_the_symbol)

@@ -316,6 +316,30 @@ FRAME void tail_call(void)
 	KEEP(0);
 }
 
+#ifdef __x86_64__
+asm(".text; .globl long_nop; .type long_nop, %function; long_nop: .cfi_startproc;"
+	".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0; ret;"
+	".cfi_endproc; .size long_nop, . - long_nop");
+
+void long_nop(void);
+
+/*
+ * When a uprobe on the NOP is first hit, the kernel replaces it with code that lowers SP by 128
+ * and makes a call. The second time, that call faults, since it pushes into the page below.
+ */
+FRAME void optimized_probe(void)
+{
+	char *here = __builtin_frame_address(0);
+	char *boundary = here - (long)here % getpagesize() - 2 * getpagesize();
+
+	long_nop();
+	sampler_arm(boundary - getpagesize());
+	KEEP(alloca(here - boundary - 128));
+	long_nop();
+	KEEP(0);
+}
+#endif
+
 FRAME void many_samples(void)
 {
 	for (int i = 0; i < 1000; i++) {

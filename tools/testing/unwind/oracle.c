@@ -31,6 +31,7 @@ struct report build_table(const struct unwind_section *section, const struct fin
 		&machine.target, section, &code, .nr_codes = 1,
 		.functions = calloc(section->size / 8 + 1, sizeof(*source.functions)),
 		.verified = findings->verified, .nr_verified = findings->nr_verified,
+		.mends = findings->mends, .nr_mends = findings->nr_mends,
 		.returns = findings->returns, .nr_returns = findings->nr_returns,
 	};
 	struct unwind_table *table;
@@ -97,6 +98,21 @@ static bool is_verified(const struct findings *findings, unsigned long pc)
 	return false;
 }
 
+static struct unwind_rows mended(struct unwind_rows rows, const struct findings *findings,
+				 unsigned long pc)
+{
+	for (size_t i = 0; i < findings->nr_mends; i++) {
+		const struct unwind_mend *mend = &findings->mends[i];
+
+		if (pc >= mend->range.start && pc < mend->range.end) {
+			rows.row.cfa.rule = UNWIND_COL_REGISTER;
+			rows.row.cfa.value = machine.target.columns.numbers[UNWIND_REG_SP];
+			rows.row.cfa_offset = mend->cfa_offset;
+		}
+	}
+	return rows;
+}
+
 /* Find the rule at @pc the slow way, with none of the compiler but its lowering. */
 static void search(const struct unwind_section *section, const struct findings *findings,
 		   unsigned long pc, struct unwind_lowered *found)
@@ -111,8 +127,11 @@ static void search(const struct unwind_section *section, const struct findings *
 	/* Go on past @pc: a later error casts doubt on the whole FDE. */
 	unwind_cfi_init_rows(&rows, &fde);
 	while (unwind_cfi_next_row(&rows)) {
-		if (rows.from <= pc - fde.start && pc - fde.start < rows.to)
-			unwind_cfi_lower(&machine.target, &rows, found);
+		if (rows.from <= pc - fde.start && pc - fde.start < rows.to) {
+			struct unwind_rows at_pc = mended(rows, findings, pc);
+
+			unwind_cfi_lower(&machine.target, &at_pc, found);
+		}
 	}
 	if (rows.error || find_fdes(section, fde.start, fde.size, &fde) != 1)
 		*found = (struct unwind_lowered){ .rule.kind = UNWIND_RULE_UNKNOWN };

@@ -11,6 +11,8 @@ struct findings {
 	const unsigned long *returns;
 	size_t nr_verified, nr_returns;
 	u32 lead_in;		/* of every function */
+	const struct unwind_mend *mends;
+	size_t nr_mends;
 };
 
 struct report {

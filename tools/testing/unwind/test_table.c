@@ -274,6 +274,26 @@ TEST(what_is_verified_splits_rows)
 	EXPECT(!is_verified(0x47) && is_verified(0x48) && !is_verified(0x50));
 }
 
+TEST(a_mend_changes_the_cfa_of_its_own_code_only)
+{
+	const struct unwind_mend mends[] = {
+		{ { TEXT + 0x14, TEXT + 0x18 }, 48 }, { { TEXT + 0x18, TEXT + 0x20 }, 32 },
+	};
+
+	asm_fde(asm_cie(), 0x10, 0x20,
+		BYTES(DW_CFA_def_cfa, COL_FP, 16, ADVANCE(16), DW_CFA_offset | COL_FP, 2));
+	findings.mends = mends;
+	findings.nr_mends = ARRAY_SIZE(mends);
+	build();
+
+	for (unsigned long at = 0x10; at < 0x30; at++) {
+		int offset = at < 0x14 || at >= 0x20 ? 16 : at < 0x18 ? 48 : 32;
+
+		EXPECT_EQ(rule_at(at)->cfa.offset, offset);
+		EXPECT_EQ(rule_at(at)->cfa.base, offset == 16 ? UNWIND_REG_FP : UNWIND_REG_SP);
+	}
+}
+
 TEST(a_checksum_shows_any_change)
 {
 	u8 data[37] = {};

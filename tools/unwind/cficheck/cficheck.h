@@ -87,6 +87,7 @@ struct code {
 	DECLARE_ARRAY(struct claim, claims);
 	DECLARE_ARRAY(struct text, texts);		/* by address */
 	DECLARE_ARRAY(struct patch, patches);		/* by address */
+	DECLARE_ARRAY(struct unwind_mend, mends);	/* by address */
 };
 
 /* code.c */
@@ -147,6 +148,9 @@ void collect_patches(struct code *code);
 /* open.c */
 const char *code_open(struct code *code, const struct image *image);
 void code_close(struct code *code);
+
+/* mend.c */
+void mend_epilogues(struct code *code);
 
 /* aside.c */
 bool adopt_aside(struct code *code, const struct function *function, unsigned long addr);

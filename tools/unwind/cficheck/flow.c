@@ -458,8 +458,7 @@ static void run_block(struct walk *w, unsigned long addr)
 		struct insn insn = code_insn(w->code, addr);
 
 		w->at = addr;
-		if (state_outran_cfa(&state, &claim_of(w, cell)->row) ||
-		    is_early_claim(w, addr, &insn, &state))
+		if (is_early_claim(w, addr, &insn, &state))
 			cell->flags |= CELL_DOUBTED;
 		else
 			check(w, addr, &state, false);
@@ -725,6 +724,7 @@ void check_functions(struct code *code)
 {
 	struct walk w = { code, .steps_for_file = EXTRA_STEPS };
 
+	mend_epilogues(code);
 	array_for_each(text, code->texts)
 		w.steps_for_file += text->size / isa->unit * STEPS_PER_INSN;
 

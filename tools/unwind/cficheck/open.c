@@ -241,4 +241,5 @@ void code_close(struct code *code)
 	free(code->functions.at);
 	free(code->claims.at);
 	free(code->patches.at);
+	free(code->mends.at);
 }

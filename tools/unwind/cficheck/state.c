@@ -317,17 +317,6 @@ bool state_can_leave(const struct state *state)
 	       same(state->regs[REG(FP)], CALLERS(UNWIND_REG_FP));
 }
 
-/*
- * With a shadow stack and a large frame, GCC 12 restores the frame pointer a few
- * instructions before it bases the CFA on SP again. Nobody could act on a warning.
- */
-bool state_outran_cfa(const struct state *state, const struct checked_row *row)
-{
-	return state->regs[isa->shadow_stack].origin == SHADOW_STACK &&
-	       state->regs[isa->shadow_stack].offset > 0 && row->cfa.value == REG(FP) &&
-	       same(state->regs[REG(FP)], CALLERS(UNWIND_REG_FP));
-}
-
 /* Is what the unwinder would find for @reg the right value, or else nothing? */
 static bool column_holds(const struct state *state, const struct function *function,
 			 const struct checked_row *row, int reg)

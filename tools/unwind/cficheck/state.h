@@ -39,7 +39,6 @@ enum callee_kind state_callee_kind(const struct state *state, unsigned int reg);
 int state_first_slot(const struct state *state, const struct checked_row *row);
 bool state_stays_in_frame(const struct state *state, const struct insn *insn);
 bool state_can_leave(const struct state *state);
-bool state_outran_cfa(const struct state *state, const struct checked_row *row);
 const char *state_check(const struct state *state, const struct function *function,
 			const struct claim *claim, bool only_pc_and_sp);
 

@@ -232,6 +232,7 @@ static struct unwind_table *compile(const struct code *code, const struct unwind
 		.codes = in->codes.at, .nr_codes = in->codes.nr,
 		.functions = in->functions.at, .nr_functions = in->functions.nr,
 		.verified = in->verified.at, .nr_verified = in->verified.nr,
+		.mends = code->mends.at, .nr_mends = code->mends.nr,
 		.asides = in->asides.at, .nr_asides = in->asides.nr,
 		.returns = in->returns.at, .nr_returns = in->returns.nr,
 		.nr_bad_records = in->nr_bad_records, .code_checksum = in->code_checksum,

@@ -27,7 +27,7 @@ struct collector {
 	size_t first_row;
 	unsigned long covered;	/* every instruction that starts before this has a row */
 	size_t verified;	/* no range before this one reaches past covered */
-	size_t aside;		/* the same for those */
+	size_t mend, aside;	/* the same for those */
 };
 
 /*
@@ -112,6 +112,23 @@ static bool is_verified(struct collector *c, unsigned long addr, unsigned long *
 	return addr >= range->start;
 }
 
+/* Return the mend for the code at @addr, or NULL. Lower @until to where the answer changes. */
+static const struct unwind_mend *find_mend(struct collector *c, unsigned long addr,
+					   unsigned long *until)
+{
+	const struct unwind_source *source = c->draft->source;
+	const struct unwind_mend *mend;
+
+	while (c->mend < source->nr_mends && source->mends[c->mend].range.end <= addr)
+		c->mend++;
+	if (c->mend == source->nr_mends)
+		return NULL;
+
+	mend = &source->mends[c->mend];
+	*until = min(*until, addr < mend->range.start ? mend->range.start : mend->range.end);
+	return addr >= mend->range.start ? mend : NULL;
+}
+
 static struct memo *find_memo(const struct collector *c, const struct unwind_row *row)
 {
 	u32 hash = row->cfa_offset;
@@ -141,19 +158,40 @@ static int find_rule(struct collector *c, const struct unwind_rows *rows, bool v
 	return memo->number;
 }
 
-/* A row becomes several if only part of it is verified. */
-static bool add_row(struct collector *c, const struct unwind_rows *rows, unsigned long start)
+/* The same, with the CFA of @mend. The next row builds on this one, so that is put back. */
+static int find_mended_rule(struct collector *c, struct unwind_rows *rows, bool verified,
+			    const struct unwind_mend *mend)
 {
-	unsigned long end = start + rows->to, until;
+	const struct unwind_columns *columns = &c->draft->source->target->columns;
+	struct unwind_column cfa = rows->row.cfa;
+	s32 cfa_offset = rows->row.cfa_offset;
+	int number;
 
-	for (unsigned long addr = start + rows->from; addr < end; addr = until) {
-		int number;
+	rows->row.cfa.rule = UNWIND_COL_REGISTER;
+	rows->row.cfa.value = columns->numbers[UNWIND_REG_SP];
+	rows->row.cfa_offset = mend->cfa_offset;
+	number = find_rule(c, rows, verified);
+	rows->row.cfa = cfa;
+	rows->row.cfa_offset = cfa_offset;
+	return number;
+}
 
-		until = end;
-		number = find_rule(c, rows, is_verified(c, addr, &until));
+/* A row becomes several if only part of it is verified, or mended. */
+static bool add_row(struct collector *c, struct unwind_rows *rows, unsigned long start)
+{
+	unsigned long end = start + rows->to;
+
+	for (unsigned long addr = start + rows->from; addr < end;) {
+		unsigned long until = end;
+		bool verified = is_verified(c, addr, &until);
+		const struct unwind_mend *mend = find_mend(c, addr, &until);
+		int number = mend ? find_mended_rule(c, rows, verified, mend) :
+				    find_rule(c, rows, verified);
+
 		if (number < 0)
 			return false;
 		cover(c, until, number);
+		addr = until;
 	}
 	return true;
 }
@@ -210,7 +248,8 @@ static void find_overlaps(const struct unwind_code *code, struct unwind_function
 static bool make_room(struct draft *draft, size_t size)
 {
 	const struct unwind_source *source = draft->source;
-	size_t others = 2 * source->nr_verified + 2 * source->nr_asides + source->nr_codes + 3;
+	size_t ranges = source->nr_verified + source->nr_mends + source->nr_asides;
+	size_t others = 2 * ranges + source->nr_codes + 3;
 
 	draft->rows = unwind_grow(source->budget, draft->rows, &draft->max_rows,
 				  draft->nr_rows + size + others, sizeof(*draft->rows));
@@ -274,8 +313,9 @@ static void add_texts(struct collector *c)
 static bool allocate(struct draft *draft)
 {
 	const struct unwind_source *source = draft->source;
-	/* A row makes at most two rules: a verified one, and one that is not. */
-	size_t max_rules = min_t(size_t, 2 * source->eh_frame->size + 3, UNWIND_MAX_RULES);
+	/* A row or a mend makes at most two rules: a verified one, and one that is not. */
+	size_t max_rules = min_t(size_t, 2 * (source->eh_frame->size + source->nr_mends) + 3,
+				 UNWIND_MAX_RULES);
 	size_t max_locs = min_t(size_t, (max_rules + 1) * (UNWIND_NR_REGS + 1), MAX_LOCS);
 	size_t max_texts = 0;
 

@@ -56,6 +56,12 @@ struct unwind_function {
 	enum unwind_error error;	/* if set, all its code is unknown */
 };
 
+/* Code whose CFA is SP + cfa_offset, whatever its row says. The rest of the row holds. */
+struct unwind_mend {
+	struct unwind_range range;
+	s32 cfa_offset;
+};
+
 /* Each array is in order of address. Codes do not overlap, and nor do ranges. */
 struct unwind_source {
 	const struct unwind_target *target;
@@ -64,11 +70,12 @@ struct unwind_source {
 	/* One that is not wholly in a code is left out. The compiler sets error for a bad one. */
 	struct unwind_function *functions;
 	const struct unwind_range *verified;
+	const struct unwind_mend *mends;
 	/* Out-of-line code, which has no FDE, and whose rule is UNWIND_RULE_JUMP. */
 	const struct unwind_range *asides;
 	/* Likely return addresses. The map prefers them, but is right whatever they are. */
 	const unsigned long *returns;
-	size_t nr_codes, nr_functions, nr_verified, nr_asides, nr_returns;
+	size_t nr_codes, nr_functions, nr_verified, nr_mends, nr_asides, nr_returns;
 	u32 nr_bad_records;			/* that are not among the functions */
 	u64 code_checksum;
 	struct unwind_budget *budget;		/* or NULL */
