@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from .disassembly import instructions
 from ..process import output
 
 X86_NAMES = "rax rdx rcx rbx rsi rdi rbp rsp".split()
@@ -104,8 +105,24 @@ def test_rows_of_vmlinux(host_programs, kernel):
     check_rows(host_programs, kernel.vmlinux, 10000)
 
 
+def check_mends(kernel, log):
+    """By objdump, x29 has been loaded, and so many bytes are yet to pop."""
+    for address, offset in re.findall(r"mended at (\w+): .* sp(.*)", log):
+        pc = int(address, 16)
+        code = instructions(kernel.target, kernel.vmlinux,
+                            f"--start-address={pc - 64}",
+                            f"--stop-address={pc + 128}")
+        before = "\n".join(text for at, text, _ in code if at < pc)
+        after = "\n".join(text for at, text, _ in code if at >= pc)
+        assert re.search(r"^ld[rp]\s+x29", before, re.M), address
+        epilogue = re.split(r"^(?:ret|br?)\b", after, flags=re.M)[0]
+        pops = re.findall(r"(?:add\s+sp, sp|\[sp\]), #(\w+)", epilogue)
+        assert sum(int(pop, 0) for pop in pops) == int(offset), address
+
+
 def test_table_of_vmlinux_at_every_pc(host_programs, kernel):
     log = output([host_programs / "unwind-dump", "--table", kernel.vmlinux])
+    check_mends(kernel, log)
     assert int(re.search(r"agree over (\d+) bytes", log)[1]) > 2_000_000
     # The host can step only through tables of its own word size.
     if "CONFIG_64BIT" in kernel.options:

@@ -138,23 +138,40 @@ struct tally {
 	size_t bytes, insns, stepped;
 };
 
-static void check_row(const struct unwind_rows *rows, struct tally *tally)
+/* On arm64, cficheck may have based a row on SP. The file does not say where, so print that. */
+static void check_mend(const struct input *in, struct unwind_rows rows, unsigned long pc)
+{
+	struct unwind_lowered lowered;
+	struct unwind_rule rule;
+
+	unwind_cfi_find_rule(pc, &rule);
+	rows.row.cfa.value = machine.target.columns.numbers[UNWIND_REG_SP];
+	rows.row.cfa_offset = rule.cfa.offset;
+	unwind_cfi_lower(&machine.target, &rows, &lowered);
+	if (in->elf_machine != EM_AARCH64 || !has_rule(pc, &lowered, UNWIND_RULE_UNVERIFIED))
+		errx(1, "the table differs from the decoder at %lx", pc);
+	printf("mended at %lx: the CFA is sp%+d\n", pc, rule.cfa.offset);
+}
+
+static void check_row(const struct input *in, const struct unwind_rows *rows, struct tally *tally)
 {
 	unsigned long start = rows->fde->start + rows->from, end = rows->fde->start + rows->to;
 	struct unwind_lowered lowered;
 	struct outcome checked = {};
-	bool stepped;
+	bool stepped, is_mended = false;
 
 	unwind_cfi_lower(&machine.target, rows, &lowered);
 	for (unsigned long pc = start; pc < end; pc += 1 << machine.target.insn_shift) {
 		/* The file does not say what was verified. */
-		if (!has_rule(pc, &lowered, UNWIND_RULE_UNVERIFIED))
-			errx(1, "the table differs from the decoder at %lx", pc);
+		if (!has_rule(pc, &lowered, UNWIND_RULE_UNVERIFIED)) {
+			check_mend(in, *rows, pc);
+			is_mended = true;
+		}
 		if (machine.table->word_size != sizeof(long))
 			continue;
 
 		/* A step that succeeds depends only on its rule. */
-		if (!checked.stepped)
+		if (!checked.stepped || is_mended)
 			checked = checked_outcome(pc);
 		if (!fast_stepper_agrees(pc, &checked, &stepped))
 			errx(1, "the fast stepper differs from the checked step at %lx", pc);
@@ -189,7 +206,7 @@ static int check_table(struct input *in)
 			continue;
 		memset(&in_fde[fde.start - machine.text.start], true, fde.size);
 		for (unwind_cfi_init_rows(&rows, &fde); unwind_cfi_next_row(&rows);)
-			check_row(&rows, &tally);
+			check_row(in, &rows, &tally);
 	}
 
 	/* Outside the FDEs, only the few bytes before one may have its first row. */
