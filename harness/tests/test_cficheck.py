@@ -129,6 +129,9 @@ BODIES = {
         f"{SHADOWED}; ldr x29, [sp]; nop; {LATE}": None,
         f"{SHADOWED}; sub sp, sp, #32; ldr x29, [sp, #32]; add sp, sp, #32;"
         f"{LATE}": None,
+        f"{SHADOWED}; mov x12, #16; ldr x29, [sp]; add sp, sp, x12;"
+        "cfi_pop_record": None,
+        f"{BASED}; ldr x29, [sp]; {LATE}; ldr x1, [x18, #-8]!": None,
         f"{BASED}; ldr x29, [sp]; {LATE}": SP,
         f"{SHADOWED}; ldr x29, [sp]; b 1f; 1: {LATE}": SP,
         f"{SHADOWED}; sub sp, sp, x0; ldr x29, [x29]; {LATE}": SP,

@@ -26,15 +26,24 @@ static void place_texts(const struct image *image, struct unwind_table *table)
 	assert(next == table->nr_texts);
 }
 
-static void check_doubted(const struct unwind_table *table, unsigned long pc)
+/* The rule must have the CFA that was checked, be that the file's or a mended one. */
+static void check_rule(const struct code *code, const struct unwind_target *target,
+		       const struct unwind_table *table, unsigned long pc)
 {
 	struct unwind_region region = unwind_table_region(table, pc);
+	const struct cell *cell = code_cell(code, pc);
+	const struct checked_row *row = &code->claims.at[cell->claim].row;
 	struct unwind_rule rule;
 
-	if (region.text) {
-		unwind_rows_rule(region, pc, &rule);
+	if (!region.text)
+		return;
+
+	unwind_rows_rule(region, pc, &rule);
+	if (cell_function(code, cell)->rejected || cell->flags & CELL_DOUBTED)
 		assert(rule.kind <= UNWIND_RULE_UNKNOWN || rule.flags & UNWIND_RULE_UNVERIFIED);
-	}
+	else if (rule.kind == UNWIND_RULE_CALL && row->cfa.rule == UNWIND_COL_REGISTER)
+		assert(target->columns.numbers[rule.cfa.base] == row->cfa.value &&
+		       rule.cfa.offset == row->cfa_offset);
 }
 
 static void check_table(const struct code *code)
@@ -55,12 +64,8 @@ static void check_table(const struct code *code)
 	array_for_each(function, code->functions) {
 		/* One that runs past its section is left out, and so may lie under another. */
 		for (u32 at = 0; !image->is_linked && function->is_mapped && at < function->size;
-		     at += code_cell(code, function->start + at)->size) {
-			unsigned long pc = function->start + at;
-
-			if (function->rejected || code_cell(code, pc)->flags & CELL_DOUBTED)
-				check_doubted(table, pc);
-		}
+		     at += code_cell(code, function->start + at)->size)
+			check_rule(code, &target, table, function->start + at);
 	}
 	free(table);
 }

@@ -44,26 +44,27 @@ static void apply(struct code *code, const struct unwind_mend *mend)
 }
 
 /*
- * The instruction before @addr has overwritten the frame pointer. If straight code leads from
- * there to a row that is based on SP, work that row back. Return where the straight code ends.
+ * The instruction before @addr has overwritten the frame pointer, and left @state. If straight
+ * code leads from there to a row that is based on SP, then each instruction's offset is that
+ * row's, plus how far SP has yet to rise. Return where the straight code ends.
  */
 static unsigned long mend_epilogue(struct code *code, const struct function *function,
-				   unsigned long addr)
+				   unsigned long addr, struct state *state)
 {
+	struct value *sp = &state->regs[SP_COLUMN];
 	size_t first = code->mends.nr;
-	struct state state;
-	/* The offset of this is how far SP has risen since @addr. */
-	const struct value *sp = &state.regs[SP_COLUMN];
 
-	state_on_entry(&state);
+	/* From here on, its offset is how far it has risen. */
+	*sp = (struct value){ THE_CFA };
 	for (; is_based_on(code, function, addr, FP_COLUMN); addr = code_next(code, addr)) {
 		struct insn insn = code_insn(code, addr);
 		struct unwind_range range = { addr, code_next(code, addr) };
 
 		if (insn.flow != FLOW_NEXT)
 			break;
+		/* The loop below adds the whole rise, and the offset of the last row. */
 		array_push(code->mends, (struct unwind_mend){ range, -sp->offset });
-		state_execute(&state, code->image, &insn);
+		state_execute(state, code->image, &insn);
 	}
 
 	if (sp->origin != THE_CFA || !is_based_on(code, function, addr, SP_COLUMN))
@@ -78,28 +79,46 @@ static unsigned long mend_epilogue(struct code *code, const struct function *fun
 	return addr;
 }
 
+/*
+ * A large frame is popped by a constant in a register, so keep a state. It takes no notice of
+ * branches and may be wrong, but then the check rejects the mended row.
+ */
 static void mend_function(struct code *code, const struct function *function)
 {
 	unsigned long addr = function->start;
-	bool uses_shadow_stack = false;
+	struct state state;
 
+	state_on_entry(&state);
 	while (addr != function->start + function->size) {
-		u32 writes = code_insn(code, addr).writes;
-		bool spoils_cfa = writes & BIT(FP_COLUMN) &&
-				  is_based_on(code, function, addr, FP_COLUMN);
+		struct insn insn = {};
 
-		uses_shadow_stack |= writes & BIT(isa->shadow_stack);
+		if (is_based_on(code, function, addr, FP_COLUMN)) {
+			insn = code_insn(code, addr);
+			state_execute(&state, code->image, &insn);
+		}
 		addr = code_next(code, addr);
-		if (uses_shadow_stack && spoils_cfa)
-			addr = mend_epilogue(code, function, addr);
+		if (insn.writes & BIT(FP_COLUMN))
+			addr = mend_epilogue(code, function, addr, &state);
 	}
+}
+
+static bool uses_shadow_stack(const struct code *code, const struct function *function)
+{
+	for (unsigned long addr = function->start;
+	     isa->shadow_stack != ZERO && addr != function->start + function->size;
+	     addr = code_next(code, addr)) {
+		if (code_insn(code, addr).writes & BIT(isa->shadow_stack))
+			return true;
+	}
+	return false;
 }
 
 /* Change the claims that have the fault, and list them in code::mends for the compiler. */
 void mend_epilogues(struct code *code)
 {
 	array_for_each(function, code->functions) {
-		if (function->is_mapped && !function->interrupted && isa->shadow_stack != ZERO)
+		if (function->is_mapped && !function->interrupted &&
+		    uses_shadow_stack(code, function))
 			mend_function(code, function);
 	}
 	array_sort(code->mends);

@@ -158,7 +158,7 @@ static int find_rule(struct collector *c, const struct unwind_rows *rows, bool v
 	return memo->number;
 }
 
-/* The same, with the CFA of @mend. The next row builds on this one, so that is put back. */
+/* The same, with the CFA of @mend. The row gets its own back, as the next row builds on it. */
 static int find_mended_rule(struct collector *c, struct unwind_rows *rows, bool verified,
 			    const struct unwind_mend *mend)
 {
