@@ -28,7 +28,9 @@ X86_MODES = {
     "none": ("", "mitigations=off", []),
     "retbleed": ("EPYC", f"retbleed=unret {NO_SRSO}",
                  ["retbleed_return_thunk+0x0"]),
-    "srso": ("EPYC", "", ["srso_return_thunk+0x0", "srso_safe_ret+0x5"]),
+    # Zen 5. Without SMT, mainline leaves Zen 1 and 2 as they are.
+    "srso": ("EPYC-Milan,family=26", "",
+             ["srso_return_thunk+0x0", "srso_safe_ret+0x5"]),
     "srso-alias": ("EPYC-Milan", "", ["srso_alias_return_thunk+0x0"]),
     "its": ("Skylake-Client", ITS, ["its_return_thunk+0x0"]),
     "call-depth": ("Skylake-Client", "retbleed=stuff",
