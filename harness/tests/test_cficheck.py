@@ -87,13 +87,11 @@ BODIES = {
         "cbz x0, 1f; frame_push 0; frame_pop; 1: b f0": None,
         "frame_push 0; cbz x0, 1f; frame_pop; ret; cfi_in_frame;"
         "1: ldp x29, x30, [sp], #16; cfi_pop_record": None,
-        "stp x29, x30, [sp, #-16]!; cfi_push_record 16; cfi_use_fp": SP,
+        f"{STP}; cfi_use_fp": SP,
         "stp x29, x30, [sp, #-32]!; cfi_push_record 32; add x29, sp, #16;"
         "cfi_use_fp": SP,
-        "stp x29, x30, [sp, #-16]!; cfi_push_record 16; mov x29, sp;"
-        "cfi_use_fp; ldp x29, x30, [sp]; cfi_pop_record": SP,
-        "stp x29, x30, [sp, #-16]!; cfi_push_record 16;"
-        "ldp x29, x30, [sp], #16; .cfi_def_cfa_offset 0": RA,
+        f"{BASED}; ldp x29, x30, [sp]; cfi_pop_record": SP,
+        f"{STP}; ldp x29, x30, [sp], #16; .cfi_def_cfa_offset 0": RA,
         f"{STP}; mov x29, sp; .cfi_restore 30; add sp, sp, #16;"
         ".cfi_def_cfa_offset 0": FP,
         "alternative_if ARM64_HAS_PAN; bl f0; alternative_else_nop_endif": RA,

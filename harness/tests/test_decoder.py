@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The core as a host program: its own tests, and its rows beside readelf's."""
 
+import bisect
 import re
 import shutil
 from pathlib import Path
@@ -108,16 +109,18 @@ def test_rows_of_vmlinux(host_programs, kernel):
 def check_mends(kernel, log):
     """By objdump, x29 has been loaded, and so many bytes are yet to pop."""
     for address, offset in re.findall(r"mended at (\w+): .* sp(.*)", log):
-        pc = int(address, 16)
-        code = instructions(kernel.target, kernel.vmlinux,
-                            f"--start-address={pc - 64}",
-                            f"--stop-address={pc + 128}")
-        before = "\n".join(text for at, text, _ in code if at < pc)
-        after = "\n".join(text for at, text, _ in code if at >= pc)
+        code = instructions(kernel.target, kernel.vmlinux)
+        at = bisect.bisect(code, (int(address, 16),))
+        before, after = ("\n".join(text for _, text, _ in part)
+                         for part in (code[at - 16:at], code[at:at + 32]))
         assert re.search(r"^ld[rp]\s+x29", before, re.M), address
         epilogue = re.split(r"^(?:ret|br?)\b", after, flags=re.M)[0]
-        pops = re.findall(r"(?:add\s+sp, sp|\[sp\]), #(\w+)", epilogue)
-        assert sum(int(pop, 0) for pop in pops) == int(offset), address
+        # A large frame is popped by a constant in a register.
+        constants = dict(re.findall(r"mov\s+(x\d+), #(\w+)",
+                                    f"{before}\n{epilogue}"))
+        pops = re.findall(r"(?:add\s+sp, sp|\[sp\]), #?(\w+)", epilogue)
+        assert sum(int(constants.get(pop, pop), 0)
+                   for pop in pops) == int(offset), address
 
 
 def test_table_of_vmlinux_at_every_pc(host_programs, kernel):

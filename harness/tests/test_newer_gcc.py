@@ -4,9 +4,11 @@
 import pytest
 
 from . import kunit
+from .test_decoder import check_mends
 from .test_judge import FEW, judge_workload
 from .test_verified import report_share
 from .. import kernel as kernels, trixie
+from ..process import output
 
 pytestmark = [pytest.mark.slow, pytest.mark.targets("arm64")]
 
@@ -22,6 +24,12 @@ def kernel(target):
 def test_share_of_instructions(kernel, capsys):
     assert not kernel.warnings
     assert report_share(kernel, capsys) >= 0.999
+
+
+def test_the_mended_rows(host_programs, kernel):
+    log = output([host_programs / "unwind-dump", "--table", kernel.vmlinux])
+    assert "mended at" in log
+    check_mends(kernel, log)
 
 
 def test_suites(kernel):

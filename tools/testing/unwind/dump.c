@@ -145,8 +145,7 @@ static void check_mend(const struct input *in, struct unwind_rows rows, unsigned
 	struct unwind_rule rule;
 
 	unwind_cfi_find_rule(pc, &rule);
-	rows.row.cfa.value = machine.target.columns.numbers[UNWIND_REG_SP];
-	rows.row.cfa_offset = rule.cfa.offset;
+	base_on_sp(&rows.row, rule.cfa.offset);
 	unwind_cfi_lower(&machine.target, &rows, &lowered);
 	if (in->elf_machine != EM_AARCH64 || !has_rule(pc, &lowered, UNWIND_RULE_UNVERIFIED))
 		errx(1, "the table differs from the decoder at %lx", pc);

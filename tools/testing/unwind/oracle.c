@@ -98,17 +98,21 @@ static bool is_verified(const struct findings *findings, unsigned long pc)
 	return false;
 }
 
+void base_on_sp(struct unwind_row *row, s32 cfa_offset)
+{
+	row->cfa.rule = UNWIND_COL_REGISTER;
+	row->cfa.value = machine.target.columns.numbers[UNWIND_REG_SP];
+	row->cfa_offset = cfa_offset;
+}
+
 static struct unwind_rows mended(struct unwind_rows rows, const struct findings *findings,
 				 unsigned long pc)
 {
 	for (size_t i = 0; i < findings->nr_mends; i++) {
 		const struct unwind_mend *mend = &findings->mends[i];
 
-		if (pc >= mend->range.start && pc < mend->range.end) {
-			rows.row.cfa.rule = UNWIND_COL_REGISTER;
-			rows.row.cfa.value = machine.target.columns.numbers[UNWIND_REG_SP];
-			rows.row.cfa_offset = mend->cfa_offset;
-		}
+		if (pc >= mend->range.start && pc < mend->range.end)
+			base_on_sp(&rows.row, mend->cfa_offset);
 	}
 	return rows;
 }

@@ -24,6 +24,7 @@ struct report {
 extern const struct findings all_verified;
 
 struct report build_table(const struct unwind_section *section, const struct findings *findings);
+void base_on_sp(struct unwind_row *row, s32 cfa_offset);
 bool has_rule(unsigned long pc, const struct unwind_lowered *wanted, u8 ignored_flags);
 bool table_agrees(const struct unwind_section *section, const struct findings *findings,
 		  unsigned long pc);

@@ -39,7 +39,7 @@ bool adopt_aside(struct code *code, const struct function *function, unsigned lo
 
 	last = insn.has_slot ? code_next(code, jump) : jump;
 	if (!jump || cell_function(code, target) != function || target->flags & CELL_ASIDE ||
-	    code->claims.at[target->claim].kind != CLAIM_CALLER || !code_cell(code, last) ||
+	    cell_claim(code, target)->kind != CLAIM_CALLER || !code_cell(code, last) ||
 	    (code_cell(code, last)->claim && !(code_cell(code, last)->flags & CELL_ASIDE)))
 		return false;
 

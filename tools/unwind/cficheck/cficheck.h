@@ -121,10 +121,14 @@ static inline struct cell *text_cell(const struct text *text, unsigned long addr
 	for (unsigned long at = (text)->addr; at - (text)->addr < (text)->size;	\
 	     at += text_cell(text, at)->size)
 
+static inline const struct claim *cell_claim(const struct code *code, const struct cell *cell)
+{
+	return &code->claims.at[cell->claim];
+}
+
 static inline struct function *cell_function(const struct code *code, const struct cell *cell)
 {
-	return cell && cell->claim ? &code->functions.at[code->claims.at[cell->claim].function] :
-				     NULL;
+	return cell && cell->claim ? &code->functions.at[cell_claim(code, cell)->function] : NULL;
 }
 
 /* Some assemblers and linkers fill with zeros. */

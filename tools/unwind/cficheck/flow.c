@@ -65,7 +65,7 @@ static struct function *function_at(const struct walk *w, unsigned long addr)
 
 static const struct claim *claim_of(const struct walk *w, const struct cell *cell)
 {
-	return &w->code->claims.at[cell->claim];
+	return cell_claim(w->code, cell);
 }
 
 static bool claims_nothing(const struct walk *w, const struct cell *cell)

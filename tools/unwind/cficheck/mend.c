@@ -12,12 +12,9 @@
  */
 #include "state.h"
 
-#define SP_COLUMN	(isa->columns[UNWIND_REG_SP])
-#define FP_COLUMN	(isa->columns[UNWIND_REG_FP])
-
 static const struct claim *claim_at(const struct code *code, unsigned long addr)
 {
-	return &code->claims.at[code_cell(code, addr)->claim];
+	return cell_claim(code, code_cell(code, addr));
 }
 
 /* Is @addr in @function, with a CFA that is based on the register of @column? */
@@ -37,7 +34,7 @@ static void apply(struct code *code, const struct unwind_mend *mend)
 {
 	struct claim claim = *claim_at(code, mend->range.start);
 
-	claim.row.cfa.value = SP_COLUMN;
+	claim.row.cfa.value = REG(SP);
 	claim.row.cfa_offset = mend->cfa_offset;
 	array_push(code->claims, claim);
 	code_cell(code, mend->range.start)->claim = code->claims.nr - 1;
@@ -51,12 +48,12 @@ static void apply(struct code *code, const struct unwind_mend *mend)
 static unsigned long mend_epilogue(struct code *code, const struct function *function,
 				   unsigned long addr, struct state *state)
 {
-	struct value *sp = &state->regs[SP_COLUMN];
+	struct value *sp = &state->regs[REG(SP)];
 	size_t first = code->mends.nr;
 
 	/* From here on, its offset is how far it has risen. */
 	*sp = (struct value){ THE_CFA };
-	for (; is_based_on(code, function, addr, FP_COLUMN); addr = code_next(code, addr)) {
+	for (; is_based_on(code, function, addr, REG(FP)); addr = code_next(code, addr)) {
 		struct insn insn = code_insn(code, addr);
 		struct unwind_range range = { addr, code_next(code, addr) };
 
@@ -67,7 +64,7 @@ static unsigned long mend_epilogue(struct code *code, const struct function *fun
 		state_execute(state, code->image, &insn);
 	}
 
-	if (sp->origin != THE_CFA || !is_based_on(code, function, addr, SP_COLUMN))
+	if (sp->origin != THE_CFA || !is_based_on(code, function, addr, REG(SP)))
 		code->mends.nr = first;
 
 	for (size_t i = first; i < code->mends.nr; i++) {
@@ -92,12 +89,12 @@ static void mend_function(struct code *code, const struct function *function)
 	while (addr != function->start + function->size) {
 		struct insn insn = {};
 
-		if (is_based_on(code, function, addr, FP_COLUMN)) {
+		if (is_based_on(code, function, addr, REG(FP))) {
 			insn = code_insn(code, addr);
 			state_execute(&state, code->image, &insn);
 		}
 		addr = code_next(code, addr);
-		if (insn.writes & BIT(FP_COLUMN))
+		if (insn.writes & BIT(REG(FP)))
 			addr = mend_epilogue(code, function, addr, &state);
 	}
 }

@@ -144,7 +144,7 @@ static void doubt_target(struct spread *s, const struct link *link)
 		pass_through(s, link->to, CELL_UNFOLLOWED);
 	else if ((link->to != function->start || cell->flags & CELL_COLD) &&
 		 !(cell->flags & CELL_ENTRY) && !function->interrupted &&
-		 s->code->claims.at[cell->claim].kind == CLAIM_CALLER)
+		 cell_claim(s->code, cell)->kind == CLAIM_CALLER)
 		function->rejected = true;
 }
 

@@ -10,7 +10,6 @@
 
 #include "state.h"
 
-#define REG(name)	(isa->columns[UNWIND_REG_##name])
 #define CALLERS(reg)	((struct value){ CALLER + (reg) })
 
 #define UNCHECKABLE	"has CFI that cannot be checked"

@@ -6,6 +6,9 @@
 #include "cficheck.h"
 #include "value.h"
 
+/* The column of SP, FP or LR. */
+#define REG(name)	(isa->columns[UNWIND_REG_##name])
+
 /* A tracer's trampoline makes seven copies of its caller's registers. */
 #define MAX_SLOTS	10
 

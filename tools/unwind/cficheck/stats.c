@@ -12,7 +12,7 @@ static const char * const names[] = {
 
 static enum cause cause_of(const struct code *code, const struct cell *cell)
 {
-	const struct claim *claim = &code->claims.at[cell->claim];
+	const struct claim *claim = cell_claim(code, cell);
 	const struct function *function = cell_function(code, cell);
 
 	if (cell_is_filler(cell) && !(cell->flags & CELL_REACHED))
