@@ -134,9 +134,11 @@ def _allocations(built: kernel.Kernel) -> Figures:
 
 def autofs(built: kernel.Kernel) -> Path:
     """A module of middling size."""
+    sources = tree.synced() / "fs/autofs"
+    # A copy is built, which on 7.3 must still find "../mount.h".
     return built.build_modules(
-        "autofs", "CONFIG_AUTOFS_FS=m",
-        sources=tree.synced() / "fs/autofs") / "autofs4.ko"
+        "autofs", "CONFIG_AUTOFS_FS=m", f"KCPPFLAGS=-I{sources}",
+        sources=sources) / "autofs4.ko"
 
 
 def _start_up(built: kernel.Kernel) -> Figures:
