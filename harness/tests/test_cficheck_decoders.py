@@ -29,8 +29,10 @@ class Isa:
 
 def mips_llvm(cpu, features):
     triple = "mips64el" if "64" in cpu else "mipsel"
-    return lambda words: llvm(words, f"--triple={triple}", f"--mcpu={cpu}",
-                              f"--mattr=+fp64,+msa,+virt,+eva,{features}")
+    # LLVM's "nal" has an offset of -1, not the manual's 0, so objdump gets it.
+    return lambda words: [None if text == "nal" else text for text in llvm(
+        words, f"--triple={triple}", f"--mcpu={cpu}",
+        f"--mattr=+fp64,+msa,+virt,+eva,{features}")]
 
 
 def mips_gnu(machine):
