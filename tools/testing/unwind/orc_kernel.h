@@ -20,6 +20,7 @@
 #define printk_deferred_once(...)	((void)0)
 #define preempt_disable()		barrier()
 #define preempt_enable()		barrier()
+#define guard(name)			barrier
 #define READ_ONCE_NOCHECK(x)		READ_ONCE(x)
 #define IS_ENABLED(option)		0
 #define PTR_ALIGN(p, size)		(p)
