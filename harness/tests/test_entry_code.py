@@ -49,8 +49,9 @@ X86_MOVED = re.compile(
 MIPS_ADDED = {"+ move s8,sp": 2, "- j": 2, "+ jal": 2, "+ move a0,sp": 1,
               "- move ra,v0": 1, "+ nop": 1}
 ADDED = {"x86_64": {},
+         # The nops never run: one is before ret_from_fork, and one pads it.
          "arm64": {"+ str x30, [sp, #88]": 1, "+ ldr x30, [sp, #88]": 1,
-                   "- mov x30, x0": 1},
+                   "- mov x30, x0": 1, "+ nop": 2},
          "mipsel": {**MIPS_ADDED, "+ sw ra,156(sp)": 1, "+ lw ra,156(sp)": 1},
          "mips64": {**MIPS_ADDED, "+ sd ra,248(sp)": 1, "+ ld ra,248(sp)": 1}}
 
@@ -101,12 +102,11 @@ def option_off(target):
 
 def test_with_the_option_off_and_on(target, linux, upstream):
     off = check_unchanged(target, linux, upstream, "off", option_off(target))
-    on = kernels.built(target).dir
-    if target.arch == "mips":
-        # Livepatch and user stacks both move the registers in a task_struct.
-        on = build(target, linux, "on", option_off(target)
-                   + "CONFIG_STACK_UNWIND=y\nCONFIG_LIVEPATCH=n\n"
-                   "CONFIG_STACK_UNWIND_USER=n\n")
+    # Livepatch and user stacks both move the registers in a task_struct. So
+    # there is no livepatch unless the kernel has it without the option too.
+    on = build(target, linux, "on", (off / ".config").read_text()
+               + "CONFIG_STACK_UNWIND=y\nCONFIG_STACK_UNWIND_USER=n\n")
+    assert "CONFIG_STACK_UNWIND=y" in (on / ".config").read_text()
     before, after = code(target, off), code(target, on)
     if target.arch == "x86_64":
         before, after = (
