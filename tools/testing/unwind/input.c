@@ -83,9 +83,9 @@ void input_open(struct input *in, const char *path)
 		     UNWIND_MAX_SECTION >> 20, UNWIND_MAX_TEXT >> 20);
 }
 
-static void use_target(struct input *in)
+static void use_target(struct input *in, unsigned int word_size)
 {
-	if (!find_target(in->elf_machine, sizeof(long), machine.target.big_endian, &machine.target))
+	if (!find_target(in->elf_machine, word_size, machine.target.big_endian, &machine.target))
 		errx(1, "unknown ELF machine %d", in->elf_machine);
 	in->section.columns = &machine.target.columns;
 }
@@ -95,7 +95,8 @@ void input_build_table(struct input *in)
 {
 	struct report report;
 
-	use_target(in);
+	/* The host can step only through a table of its own word size. */
+	use_target(in, sizeof(long));
 	report = build_table(&in->section, &all_verified);
 	if (report.nr_bad)
 		errx(1, "%u bad records, the first at offset %#x: %s", report.nr_bad, report.offset,
@@ -181,7 +182,7 @@ bool input_load_table(struct input *in)
 	if (!data || size < sizeof(*table))
 		return false;
 
-	use_target(in);
+	use_target(in, in->section.addr_size);
 	table = memcpy(malloc(size), data, size);
 	if (table->magic == bswap_32(UNWIND_TABLE_MAGIC))
 		swap_table(table);
