@@ -7,6 +7,9 @@ CFLAGS += -fasynchronous-unwind-tables $(KHDR_INCLUDES) $(TOOLS_INCLUDES)
 # On 64-bit MIPS, make the C library agree with tools/ about __u64.
 CFLAGS += -D__SANE_USERSPACE_TYPES__
 
+# On 32 bits, the harness widens the pointers that it compares.
+CFLAGS += -Wno-pointer-to-int-cast
+
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_GEN_MODS_DIR := test_modules
 LOCAL_HDRS := $(wildcard *.h)

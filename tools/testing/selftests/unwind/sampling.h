@@ -39,6 +39,8 @@ static __attribute__((__noinline__, __noclone__)) void touch(char *page)
 {
 	callers[0] = (unsigned long)__builtin_return_address(0);
 	*page = 1;
+	/* The fault has written to the ring. */
+	asm volatile("" ::: "memory");
 }
 
 static __attribute__((__noinline__, __noclone__)) void descend(int depth, char *page)
@@ -89,11 +91,11 @@ static inline void close_sampler(struct sampler *sampler)
 	close(sampler->fd);
 }
 
-/* Nothing is ever taken out of the ring, so it does not wrap. */
+/* Nothing is taken out of the ring, so it does not wrap. Only our own faults write to it. */
 #define for_each_record(header, sampler)							\
 	for (struct perf_event_header *header = (void *)(sampler)->ring + getpagesize();	\
 	     (void *)header < (void *)(sampler)->ring + getpagesize() +				\
-			      __atomic_load_n(&(sampler)->ring->data_head, __ATOMIC_ACQUIRE);	\
+			      (sampler)->ring->data_head;					\
 	     header = (void *)header + header->size)
 
 /* The callchain of the fault at @page, or NULL. */
