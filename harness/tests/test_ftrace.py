@@ -27,6 +27,7 @@ WITH_STACKS = f"write {TRACING}/options/stacktrace 1"
 DEEPEST = f"cat {TRACING}/stack_trace"
 STACK_TRACER = "write /proc/sys/kernel/stack_tracer_enabled"
 OOPS = f"{qemu.ACTION} oops"
+SAVE = f"{qemu.ACTION} save"
 
 
 def frames_in(text):
@@ -43,6 +44,12 @@ HOOKED = {
     "bare": [],
     "graph": tracer("function_graph", "comm_write ksys_write vfs_write"),
 }
+
+ON_THE_SAVER = {
+    "graph": tracer("function_graph", "stack_trace_save"),
+    "probe": return_probes(["stack_trace_save"]),
+}
+ON_THE_SAVER["both"] = ON_THE_SAVER["graph"] + ON_THE_SAVER["probe"]
 
 
 def traced(*setup):
@@ -104,6 +111,10 @@ def scripts(kernel):
     yield "deepest", [f"write {TRACING}/stack_trace_filter __set_task_comm",
                       f"{STACK_TRACER} 1", CAUSE, DEEPEST, f"{STACK_TRACER} 0"]
     yield "traceable", [f"grep {TRACING}/available_filter_functions mod"]
+    yield "blacklist", ["grep /sys/kernel/debug/kprobes/blacklist arch_stack"]
+    for hooks, setup in ON_THE_SAVER.items():
+        yield f"save-{hooks}", [qemu.LOAD, *setup, SAVE, SHOW, *UNTRACE,
+                                "rmmod unwind_demo"]
     yield "oops", [qemu.LOAD, *tracer("function_graph", "*nofault* vfs_write"),
                    OOPS]
 
@@ -197,6 +208,20 @@ def test_the_same_callers_on_entry_and_on_return(kernel, consoles):
     for frames in on_entry, on_return:
         assert starts(frames[frames.index(CHAIN[1]):], *CHAIN[1:]), frames
         assert traces.ends_in_syscall(kernel, frames)
+
+
+@pytest.mark.parametrize("hooks", ON_THE_SAVER)
+def test_with_stack_trace_save_itself_hooked(kernel, consoles, hooks):
+    console = consoles[f"save-{hooks}"]
+    assert "guest: error" not in console.text
+    assert "stack_trace_save" in console.after(SHOW)
+    traces.check_action(kernel, traces.FRAME.findall(console.after(SAVE)),
+                        ["demo_save"])
+
+
+def test_arch_stack_save_cannot_be_probed(consoles):
+    """It would take a return probe's hook for a sign of a tail call."""
+    assert re.search(r"\sarch_stack_save\b", consoles["blacklist"].text)
 
 
 @pytest.mark.arch("x86_64")

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The walks behind stack_trace_save() and its kin, for every architecture. */
 #include <linux/export.h>
+#include <linux/kprobes.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/unwind_rcu.h>
 
 #include "report.h"
 #include "table/format.h"
+#include "walk/hooks.h"
 #include "walk/walk.h"
 
 /*
@@ -99,10 +101,16 @@ noinline int arch_stack_walk_reliable(stack_trace_consume_fn consume_entry,
 __starts_walks unsigned int arch_stack_save(unsigned long *store, unsigned int size,
 					    unsigned int skipnr, unsigned long first)
 {
-	/* Unless this was a tail call, stack_trace_save() has a frame of its own. */
-	unsigned int skip = skipnr + (first != _RET_IP_);
+	/*
+	 * Unless this was a tail call, stack_trace_save() has a frame of its own. On MIPS,
+	 * @first does not show a hook that ftrace has put on that function's return. Nothing
+	 * can hook this function, so a hook here has come by a tail call too.
+	 */
+	bool tail_call = likely(_RET_IP_ == first) || unwind_is_hook(_RET_IP_);
+	unsigned int skip = skipnr + !tail_call;
 	struct unwind_sink sink = { store, skip ? store : store + size, skip, size };
 
 	walk_stack(&sink, NULL, NULL);
 	return sink.next - store;
 }
+NOKPROBE_SYMBOL(arch_stack_save);
