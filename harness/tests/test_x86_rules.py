@@ -105,6 +105,35 @@ def test_the_same_as_orc_wherever_it_is_proven(host_programs, with_both):
         == UNPROVEN[tree.base()], differences[:20]
 
 
+def alternatives(file):
+    """The addresses that each may replace, and the code that it has."""
+    data, sections = file.read_bytes(), elf.sections(file)
+    table, code = (sections[name]
+                   for name in (".altinstructions", ".altinstr_replacement"))
+    entry = struct.Struct("<ii4xBB")
+    for at in range(0, table.size, entry.size):
+        old, new, room, size = entry.unpack_from(data, table.offset + at)
+        old += table.address + at
+        new += table.address + at + 4 - code.address + code.offset
+        yield range(old, old + room), data[new:new + size]
+
+
+def test_no_rule_in_the_fixup_for_a_safe_ret(kernel, linux, host_programs):
+    """It changes the saved SP and PC one at a time. Older 6.12.y lack it."""
+    safe_ret, = (struct.pack("<I", address % 2**32)
+                 for address, name in elf.symbols(kernel.vmlinux)
+                 if name == "srso_safe_ret")
+    fixups = [place for place, code in alternatives(kernel.vmlinux)
+              if safe_ret in code]
+    entry_code = (linux / "arch/x86/entry/entry_64.S").read_text()
+    assert len(fixups) == len(re.findall("FIXUP_.*SAFERET.*%rsp", entry_code))
+
+    ours = our_rules(host_programs, kernel.vmlinux)
+    for place in fixups:
+        assert {ours[address][0] for address in place} == {"unknown"}
+        assert not ours[place.stop][0].startswith("unknown")
+
+
 def compilers_rules(vmlinux, folder):
     """With debug information, GCC writes its CFI into .debug_frame."""
     copy = folder / "frames"
