@@ -106,7 +106,7 @@ __starts_walks unsigned int arch_stack_save(unsigned long *store, unsigned int s
 	 * @first does not show a hook that ftrace has put on that function's return. Nothing
 	 * can hook this function, so a hook here has come by a tail call too.
 	 */
-	bool tail_call = likely(_RET_IP_ == first) || unwind_is_hook(_RET_IP_);
+	bool tail_call = likely(first == _RET_IP_) || unwind_is_hook(_RET_IP_);
 	unsigned int skip = skipnr + !tail_call;
 	struct unwind_sink sink = { store, skip ? store : store + size, skip, size };
 
