@@ -12,9 +12,8 @@ import pytest
 from . import kunit, sweep, traces
 from .. import elf, kernel as kernels, qemu
 from ..process import output
-from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TEST_PARAMETERS
+from ..qemu import ACTION, DEBUGFS, LOAD, STATS, TEST_PARAMETERS, UNLOAD
 
-UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
 TABLE = ".unwind_table"
 

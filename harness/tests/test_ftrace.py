@@ -6,6 +6,7 @@ import re
 import pytest
 
 from . import disassembly, traces
+from .test_modules import SAVE
 from .test_tracers import UNTRACE, return_probes, tracer
 from .. import qemu
 from ..qemu import TRACING
@@ -27,7 +28,6 @@ WITH_STACKS = f"write {TRACING}/options/stacktrace 1"
 DEEPEST = f"cat {TRACING}/stack_trace"
 STACK_TRACER = "write /proc/sys/kernel/stack_tracer_enabled"
 OOPS = f"{qemu.ACTION} oops"
-SAVE = f"{qemu.ACTION} save"
 
 
 def frames_in(text):
@@ -114,7 +114,7 @@ def scripts(kernel):
     yield "blacklist", ["grep /sys/kernel/debug/kprobes/blacklist arch_stack"]
     for hooks, setup in ON_THE_SAVER.items():
         yield f"save-{hooks}", [qemu.LOAD, *setup, SAVE, SHOW, *UNTRACE,
-                                "rmmod unwind_demo"]
+                                qemu.UNLOAD]
     yield "oops", [qemu.LOAD, *tracer("function_graph", "*nofault* vfs_write"),
                    OOPS]
 

@@ -10,10 +10,9 @@ import pytest
 from . import traces
 from .. import elf, kernel as kernels, qemu
 from ..process import output
-from ..qemu import ACTION, LOAD
+from ..qemu import ACTION, LOAD, UNLOAD
 from ..settings import CHECKOUT
 
-UNLOAD = "rmmod unwind_demo"
 WALK = f"{ACTION} walk"
 SAVE = f"{ACTION} save"
 
