@@ -378,6 +378,21 @@ def test_what_a_delay_slot_leaves_after_a_tail_call(kernel, slot, warned):
     assert warned or "unreached 1 copied\n" in stats
 
 
+@pytest.mark.targets("mips64")
+def test_a_callee_s_address_in_two_halves(kernel):
+    """Without -msym32. Only a call of _mcount leaves a leaf its $31."""
+    call = """.set noat; lui v1, %highest({0}); lui AT, %hi({1})
+        daddiu v1, %higher({0}); daddiu AT, %lo({1}); dsll32 v1, v1, {2}
+        {3} v1, v1, AT; move AT, ra; jalr v1; .set at""".format
+    wrong = {"upper": call("elsewhere", "_mcount", 0, "daddu"),
+             "lower": call("_mcount", "elsewhere", 0, "daddu"),
+             "mixed": call("_mcount", "panic", 0, "daddu"),
+             "shifted": call("_mcount", "_mcount", 1, "daddu"),
+             "less": call("_mcount", "_mcount", 0, "dsubu")}
+    assert rejected(kernel, right=call("_mcount", "_mcount", 0, "daddu"),
+                    **wrong) == (set(wrong), set(wrong))
+
+
 @pytest.mark.arch("arm64")
 def test_running_on_into_a_leaf(kernel):
     log, _ = assemble(kernel, """

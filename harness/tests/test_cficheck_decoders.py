@@ -121,6 +121,7 @@ def fact_of(op):
     return {"add": (op.kind, op.reg, op.base, op.offset),
             "or": (op.kind, op.reg, op.base, op.offset),
             "add-reg": (op.kind, op.reg, op.base, op.index, op.scale),
+            "upper-half": (op.kind, op.reg, op.base),
             "sign": (op.kind, op.reg),
             }.get(op.kind, (op.kind, op.reg, op.base, op.offset, op.size))
 

@@ -102,6 +102,8 @@ def arithmetic(name, args, effect, word_size):
     elif name == "lui":
         upper = int(args[1], 0) << 16
         effect.facts.add(("add", to, ZERO, (upper ^ 1 << 31) - (1 << 31)))
+    elif name == "dsll32" and not int(args[2], 0):
+        effect.facts.add(("upper-half", to, rest[0]))
     elif name == "move":
         effect.facts.add(("add", to, rest[0], 0))
     elif name == f"{d}negu" and rest == [ZERO]:

@@ -18,7 +18,7 @@ static const char * const flows[] = {
 static const char * const kinds[] = {
 	[OP_ADD] = "add", [OP_ADD_REG] = "add-reg", [OP_INDEX] = "index", [OP_SIGN] = "sign",
 	[OP_LOAD] = "load", [OP_CALLEE] = "callee", [OP_STORE] = "store",
-	[OP_STORE_INDEX] = "store-index", [OP_OR] = "or",
+	[OP_STORE_INDEX] = "store-index", [OP_OR] = "or", [OP_UPPER_HALF] = "upper-half",
 };
 
 static void print_insn(const struct insn *insn)

@@ -22,6 +22,7 @@ struct op {
 		OP_ADD,		/* reg = base + offset */
 		OP_ADD_REG,	/* reg = base + index * scale */
 		OP_OR,		/* reg = base | offset */
+		OP_UPPER_HALF,	/* reg = base << 32 */
 		OP_INDEX,	/* reg = base + offset + index * scale, or something near that */
 		OP_SIGN,	/* reg = base, with its authentication code added or removed */
 		OP_LOAD,	/* reg = *(base + offset) */

@@ -68,6 +68,11 @@ static void or_immediate(u32 word, struct insn *insn)
 	insn_add_op(insn, (struct op){ OP_OR, reg(RT(word)), reg(RS(word)), .offset = (u16)word });
 }
 
+static void shift_to_upper_half(u32 word, struct insn *insn)
+{
+	insn_add_op(insn, (struct op){ OP_UPPER_HALF, reg(RD(word)), reg(RT(word)) });
+}
+
 static void move(u32 word, struct insn *insn)
 {
 	if (!RS(word) || !RT(word))
@@ -286,6 +291,7 @@ static const struct encoding pointers32[] = {
 static const struct encoding pointers64[] = {
 	{ "011001 rrrrr wwwww ................", add_immediate },	/* daddiu */
 	{ "000000 rrrrr rrrrr wwwww 00000 1011.1", add_or_subtract },	/* daddu, dsubu */
+	{ "000000 00000 rrrrr wwwww 00000 111100", shift_to_upper_half }, /* dsll32 by 0 */
 	{ "110111 ..... wwwww ................", load },		/* ld */
 };
 

@@ -125,7 +125,12 @@ static struct value result_of(const struct state *state, const struct op *op, st
 	case OP_ADD_REG:
 		if (index.origin == CONSTANT)
 			return plus(base, (long long)index.offset * op->scale);
+		/* Without -msym32, MIPS makes an address in two halves and adds them. */
+		if (base.origin == ODD_CALLEE && same(base, index) && op->scale == 1)
+			return base;
 		return indexed(state, op);
+	case OP_UPPER_HALF:
+		return base.origin == ODD_CALLEE ? base : derived;
 	case OP_OR:
 		if (base.origin == CONSTANT)
 			return plus(state->regs[ZERO], base.offset | op->offset);

@@ -10,7 +10,7 @@
 enum origin {
 	UNKNOWN,		/* and not computed from the CFA, as far as we could follow */
 	CONSTANT,
-	ODD_CALLEE,		/* offset: its enum callee_kind */
+	ODD_CALLEE,		/* its address or a part of that. offset: its enum callee_kind */
 	THE_CFA,
 	NEAR_THE_CFA,		/* see below */
 	SHADOW_STACK,		/* its pointer, on entry */
