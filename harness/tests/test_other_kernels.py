@@ -67,7 +67,7 @@ def test_without_sym32(target):
     assert "-msym32" not in (kernel.dir / "init/.main.o.cmd").read_text()
     kunit.run(kernel, "kunit", icount=True)
 
-    # 6.12's ftrace mangles a module's calls of _mcount if they are this long.
+    # MIPS's ftrace mangles a module's calls of _mcount if they are this long.
     folder = kernel.build_modules("modules-untraced", "CC_FLAGS_FTRACE=")
     traces.check_oops(kernel, folder / "unwind_demo.ko")
 
