@@ -192,18 +192,19 @@ noinline void unwind_cfi_show(struct task_struct *task, struct pt_regs *regs, co
 			      void (*print)(const struct unwind_frame_info *, const char *))
 {
 	struct unwind_frame_info frame;
-	int err;
 
-	if (regs) {
-		err = unwind_init_frame_info(&frame, task, regs);
-	} else if (task != current) {
-		err = unwind_init_blocked(&frame, task);
-	} else {
+	if (!regs && task == current) {
+		/* The first frame is this function's own, and is not printed. */
 		unwind_cfi_init_here(&frame, task);
-		err = next_frame(&frame, false);
+	} else {
+		int err = regs ? unwind_init_frame_info(&frame, task, regs) :
+				 unwind_init_blocked(&frame, task);
+
+		if (!err)
+			print(&frame, loglvl);
 	}
 
-	for (; !err; err = next_frame(&frame, false))
+	while (!next_frame(&frame, false))
 		print(&frame, loglvl);
 	unwind_print_verdict(&frame, loglvl);
 }

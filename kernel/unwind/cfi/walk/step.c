@@ -156,7 +156,6 @@ static void find_sp_by_record(struct unwind_frame_info *frame, const struct unwi
 	}
 }
 
-/* Copy @found, if there is one, to @rule. */
 /* Find a rule to apply in the CFI, or end the walk, or return why neither is possible. */
 static noinline enum unwind_verdict find_rule(struct unwind_frame_info *frame,
 					      struct unwind_rule *rule)
