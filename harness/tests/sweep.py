@@ -76,6 +76,16 @@ class Judge:
         addresses = self.programs[0].addresses
         return any(addresses[function] & addresses[name] for name in names)
 
+    def _is_made_up(self, callee, return_address):
+        vmlinux = self.programs[0]
+        name, _, offset = return_address.partition("/")[0].partition("+")
+        # A relocatable kernel gets here by a jump, to where it has moved.
+        if callee == "start_kernel":
+            return any(vmlinux.function_at(start + int(offset, 16) - 1)
+                       in vmlinux.addresses["kernel_entry"]
+                       for start in vmlinux.addresses[name])
+        return offset == "0x0" and self._is_among(name, MADE_UP_RETURNS)
+
     def call(self, callee, return_address, target):
         # The function that was called has returned, into a tracer.
         if self._is_among(callee, RETURN_HOOKS):
@@ -84,9 +94,8 @@ class Judge:
         if target.startswith("0x") and callee.startswith("0x"):
             return 0 <= int(callee, 16) - int(target, 16) < 512
         if target == "!":
-            return (self.arch == "mips" and "+0x0/" in return_address
-                    and self._is_among(return_address.partition("+")[0],
-                                       MADE_UP_RETURNS))
+            return self.arch == "mips" and self._is_made_up(callee,
+                                                            return_address)
         return target in (ANYWHERE, callee) or any(
             ANYWHERE in reachable or program.addresses[callee] & reachable
             for program in self.programs
