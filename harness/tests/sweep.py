@@ -78,13 +78,16 @@ class Judge:
 
     def _is_made_up(self, callee, return_address):
         vmlinux = self.programs[0]
-        name, _, offset = return_address.partition("/")[0].partition("+")
-        # A relocatable kernel gets here by a jump, to where it has moved.
+        name, at_start, _ = return_address.partition("+0x0/")
+        if not at_start:
+            return False
+        # A relocatable kernel jumps to start_kernel() with $31 at the end of
+        # kernel_entry(), which is also the start of the next function.
         if callee == "start_kernel":
-            return any(vmlinux.function_at(start + int(offset, 16) - 1)
+            return any(vmlinux.function_at(start - 1)
                        in vmlinux.addresses["kernel_entry"]
                        for start in vmlinux.addresses[name])
-        return offset == "0x0" and self._is_among(name, MADE_UP_RETURNS)
+        return self._is_among(name, MADE_UP_RETURNS)
 
     def call(self, callee, return_address, target):
         # The function that was called has returned, into a tracer.
