@@ -155,6 +155,17 @@ TEST(user_entry_point_is_the_root_only_on_top_of_the_stack)
 	EXPECT_TRACE(USTACK_COMPLETE, LINKED_ENTRY + 8);
 }
 
+/* libc calls frame_dummy(), which has no CFI and is linked just after the entry code. */
+TEST(user_constructor_is_not_the_root)
+{
+	start(BYTES());
+	process.regs[UNWIND_REG_PC] = LINKED_ENTRY + 8;
+	for (int depth = 40; depth <= 256; depth += 8) {
+		process.regs[UNWIND_REG_SP] = PROCESS_STACK + PROCESS_STACK_SIZE - depth;
+		EXPECT_EQ(process_walk().verdict, USTACK_NO_CFI);
+	}
+}
+
 static u8 likely_instruction(void)
 {
 	static const u8 likely[] = {

@@ -21,9 +21,13 @@
 /* Signal stacks and coroutines may lie anywhere. A chain that goes down more often is a loop. */
 #define MAX_FALLS	8
 
-/* A frame is the root if its PC is this near the ELF entry point, and its SP the first SP. */
+/*
+ * A frame is the root if its PC is this near the ELF entry point, and its SP the first SP.
+ * Constructors without CFI lie as near, and only libc's frames below the root tell them apart.
+ * So allow no more stack than entry code takes.
+ */
 #define ENTRY_CODE	512
-#define ENTRY_FRAME	128
+#define ENTRY_FRAME	32
 
 static __always_inline unsigned long word_size(const struct ustack_walk *walk)
 {
