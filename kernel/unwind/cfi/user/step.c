@@ -22,9 +22,9 @@
 #define MAX_FALLS	8
 
 /*
- * A frame is the root if its PC is this near the ELF entry point, and its SP the first SP.
- * Constructors without CFI lie as near, and only libc's frames below the root tell them apart.
- * So allow no more stack than entry code takes.
+ * A frame is the root if its PC is this near the ELF entry point, and its SP this near the first
+ * SP. A constructor such as frame_dummy() passes the first test, but libc calls it with more
+ * stack in use. glibc's entry code takes all of ENTRY_FRAME on i386 and MIPS.
  */
 #define ENTRY_CODE	512
 #define ENTRY_FRAME	32
